@@ -1,0 +1,84 @@
+"""Settings: `config.toml` in the home folder, overridden by `REMEMBRANCER_<NAME>`."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import platformdirs
+import tzlocal
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+
+from remembrancer.errors import SettingsError
+
+DEFAULT_EMBEDDING_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
+
+
+def _machine_timezone() -> str:
+    return tzlocal.get_localzone_name() or "UTC"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="REMEMBRANCER_", env_ignore_empty=True, frozen=True)
+
+    home: Path
+    cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("remembrancer", appauthor=False))
+    database_url: SecretStr | None = None
+    timezone: str = Field(default_factory=_machine_timezone)
+
+    embedding_model: str = DEFAULT_EMBEDDING_MODEL
+    embedding_url: str | None = None
+    embedding_key: SecretStr | None = None
+
+    chat_url: str | None = None
+    chat_model: str | None = None
+    chat_key: SecretStr | None = None
+
+    expire_after_days: int = Field(default=180, ge=1)
+    expire_all_memories: bool = False
+    message_retention_days: int | None = Field(default=None, ge=1)
+
+    openai_upstream_url: str | None = None
+    openai_upstream_key: SecretStr | None = None
+    anthropic_upstream_url: str | None = None
+    anthropic_upstream_key: SecretStr | None = None
+    public_url: str | None = None
+
+    @field_validator("home", "cache")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone; use a name such as Europe/Paris") from None
+        return name
+
+
+def load_settings(home: str | Path | None = None, **overrides: Any) -> Settings:
+    """Read the settings. Arguments beat the environment, which beats the file."""
+    default_home = platformdirs.user_data_path("remembrancer", appauthor=False)
+    folder = Path(home or os.environ.get("REMEMBRANCER_HOME") or default_home).expanduser()
+    file = folder / "config.toml"
+    try:
+        return Settings(**{**_read_file(file), **EnvSettingsSource(Settings)(), **overrides, "home": folder})
+    except ValidationError as error:
+        # Pydantic's own message would repeat the value, which may be a password.
+        problems = "; ".join(f"{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
+        raise SettingsError(f"Check {file} and the REMEMBRANCER_ variables. {problems}") from None
+
+
+def _read_file(file: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError) as error:
+        raise SettingsError(f"Cannot read {file}: {error}") from None
+    return {name.lower(): value for name, value in values.items()}
