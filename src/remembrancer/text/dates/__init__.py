@@ -1,0 +1,60 @@
+"""Find the days, weeks, months and years that a text speaks of, in English and Chinese."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, time
+
+from remembrancer.text.dates import chinese, english
+from remembrancer.text.dates.days import Calendar
+
+__all__ = ["Period", "find_periods"]
+
+# One character for one, so that spans still point into the caller's text.
+_PLAIN = str.maketrans("０１２３４５６７８９／－’\u00a0\n\t", "0123456789/-'   ")
+
+# Where summer starts in December.
+_SOUTHERN_ZONES = (
+    "Africa/Johannesburg",
+    "America/Argentina/",
+    "America/Asuncion",
+    "America/Montevideo",
+    "America/Santiago",
+    "America/Sao_Paulo",
+    "Australia/",
+    "Pacific/Auckland",
+)
+
+
+@dataclass(frozen=True)
+class Period:
+    start: datetime
+    end: datetime  # exclusive
+    span: tuple[int, int]  # where the phrase stands in the text
+    relative: bool  # whether its meaning depends on when it was said
+
+
+def find_periods(text: str, now: datetime, *, prefer_future: bool = False) -> list[Period]:
+    """The periods named in a text, in order, as whole days in the zone of `now`.
+
+    A bare "Friday" or "in March" is the latest one, or with `prefer_future` the coming one.
+    """
+    found = _candidates(text.translate(_PLAIN), now, prefer_future)
+    periods: list[Period] = []
+    # Of phrases that overlap, the first and then the longest wins.
+    for period in sorted(found, key=lambda period: (period.span[0], -period.span[1])):
+        if not periods or period.span[0] >= periods[-1].span[1]:
+            periods.append(period)
+    return periods
+
+
+def _candidates(text: str, now: datetime, prefer_future: bool) -> Iterator[Period]:
+    calendar = Calendar(now.date(), prefer_future, southern=str(now.tzinfo).startswith(_SOUTHERN_ZONES))
+    for pattern, read in english.RULES if text.isascii() else english.RULES + chinese.RULES:
+        for match in pattern.finditer(text):
+            try:
+                days = read(match, calendar)
+            except (ValueError, OverflowError):  # 30 February, 9999 years ago
+                continue
+            if days and days.start.year >= 1000 and days.end.year < 9999:
+                start, end = (datetime.combine(day, time(), now.tzinfo) for day in (days.start, days.end))
+                yield Period(start, end, match.span(), days.relative)
