@@ -1,0 +1,29 @@
+"""ONNX Runtime, set up for a quiet process that shares a machine with others like it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+
+def open_session(graph: Path, *, optimise: bool) -> Any:
+    # Telemetry starts during the import, so the runtime's own switch alone would come too late.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4  # Failures come as exceptions.
+    # Left at its default, the runtime pins threads to cores and ignores the process's own affinity.
+    options.intra_op_num_threads = _cores()
+    # Threads wait busily between the steps of a run, which is fast, but sleep as soon as it ends.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # A memory plan is kept for each input shape, and ours hardly repeat.
+    options.enable_mem_pattern = False
+    if not optimise:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    # The fallback would print on stdout.
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"], enable_fallback=False)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
