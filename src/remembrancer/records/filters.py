@@ -1,0 +1,38 @@
+"""Which items a search, list or count covers."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from remembrancer.records.items import MemoryType, Status, Type
+
+AGENT_PREFIX = "agent:"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    """Fields combine with AND, and the values of one field with OR. An item without the field does not match."""
+
+    # None means every namespace that the caller may read.
+    namespaces: tuple[str, ...] | None = None
+    # Whether "every namespace" takes in the agents' private ones.
+    with_agents: bool = False
+    statuses: tuple[Status, ...] = ("active",)
+    types: tuple[Type, ...] = ()
+    memory_type: MemoryType | None = None
+    # "" stands for "no project".
+    projects: tuple[str, ...] = ()
+    scope: str | None = None
+    language: str | None = None
+    tags: tuple[str, ...] = ()
+    entities: tuple[str, ...] = ()
+    pinned: bool | None = None
+    derived: bool | None = None
+    about_from: datetime | None = None
+    about_to: datetime | None = None
+    # Only what held at this time, superseded since or not.
+    as_of: datetime | None = None
+
+    def covers(self, namespace: str) -> bool:
+        if self.namespaces is None:
+            return self.with_agents or not namespace.startswith(AGENT_PREFIX)
+        return namespace in self.namespaces

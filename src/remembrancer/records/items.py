@@ -1,0 +1,232 @@
+"""What a person's memory holds."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, ClassVar, Literal, get_args
+
+from remembrancer.records.base import Record
+
+Status = Literal["active", "superseded", "archived", "trashed"]
+Type = Literal[
+    "fact", "event", "preference", "relationship", "boundary", "habit", "decision", "note", "goal", "insight", "other"
+]
+MemoryType = Literal["episodic", "semantic", "procedural", "prospective"]
+Role = Literal["user", "assistant", "system", "tool"]
+Kind = Literal["memory", "moment", "message"]
+
+STATUSES: tuple[Status, ...] = get_args(Status)
+TYPES: tuple[Type, ...] = get_args(Type)
+MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
+
+
+def label_key(field_name: str, value: str) -> str:
+    """How one tag or entity appears inside `Memory.labels`."""
+    return f"\n{field_name}:{value.casefold()}\n"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item(Record):
+    """Something in a namespace that can be forgotten."""
+
+    namespace: str
+    created_at: datetime
+    status: Status = "active"
+    status_at: datetime | None = None
+    # Where an import found it, so that importing again adds nothing.
+    origin: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Searchable(Item):
+    kind: ClassVar[Kind]
+    computed = ("about_at",)
+
+    content: str
+    # Out of sight because something that it repeats was forgotten.
+    hidden: bool = False
+
+    @property
+    def about_at(self) -> datetime:
+        return self.created_at
+
+    @property
+    def thread(self) -> str:
+        """Passages of one thread are each other's neighbours."""
+        return self.id
+
+    @property
+    def keywords(self) -> str:
+        """Words that find the item although its text lacks them."""
+        return ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory(Searchable):
+    table = "memories"
+    kind = "memory"
+    computed = ("about_at", "labels")
+    bookkeeping = ("hidden", "used_at", "last_recalled_at", "recall_count")
+
+    updated_at: datetime
+    # Idle time runs from here: the latest save, import, restore or recall.
+    used_at: datetime
+    words_digest: str
+    type: Type = "fact"
+    memory_type: MemoryType = "episodic"
+    domain: str | None = None
+    occurred_at: datetime | None = None
+    # When it was last said again with no event time.
+    restated_at: datetime | None = None
+    importance: float = 0.6
+    confidence: float = 0.8
+    tags: tuple[str, ...] = ()
+    entities: tuple[str, ...] = ()
+    metadata: dict[str, Any] = field(default_factory=dict)
+    project: str = ""
+    scope: str = ""
+    language: str = ""
+    source: str | None = None
+    source_message_ids: tuple[str, ...] = ()
+    fact_key: str | None = None
+    authored_by: str | None = None
+    response_tendency: str | None = None
+    # Learned by the nightly pass, not deliberately saved.
+    derived: bool = False
+    sweepable: bool = False
+    pin_priority: int | None = None
+    pin_label: str = ""
+    supersedes_id: str | None = None
+    superseded_by_id: str | None = None
+    # The time that its successor is about.
+    valid_until: datetime | None = None
+    reason: str | None = None
+    last_recalled_at: datetime | None = None
+    recall_count: int = 0
+
+    @property
+    def about_at(self) -> datetime:
+        return self.occurred_at or self.created_at
+
+    @property
+    def pinned(self) -> bool:
+        return self.pin_priority is not None
+
+    @property
+    def labels(self) -> str:
+        tags = [label_key("tag", tag) for tag in self.tags]
+        return "".join(tags + [label_key("entity", entity) for entity in self.entities])
+
+    @property
+    def keywords(self) -> str:
+        return "\n".join(self.tags + self.entities)
+
+    @property
+    def depends_on(self) -> str | None:
+        return self.superseded_by_id
+
+
+@dataclass(frozen=True, kw_only=True)
+class Moment(Searchable):
+    table = "moments"
+    kind = "moment"
+    bookkeeping = ("hidden",)
+
+    context_message_ids: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message(Searchable):
+    table = "messages"
+    kind = "message"
+    bookkeeping = ("hidden", "digested")
+
+    conversation_id: str
+    position: int
+    role: Role
+    name: str | None = None
+    project: str = ""
+    logged_at: datetime
+    # Stands for speaker and words, to recognise a resent line.
+    line_digest: str
+    # Whether `created_at` came from the sender.
+    dated: bool = False
+    # Whether the nightly pass has read it.
+    digested: bool = False
+
+    @property
+    def thread(self) -> str:
+        return self.conversation_id
+
+
+@dataclass(frozen=True, kw_only=True)
+class Word(Item):
+    table = "words"
+
+    term: str
+    definition: str
+    aliases: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+    updated_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page(Record):
+    table = "pages"
+
+    namespace: str
+    name: str
+    content: str
+    created_at: datetime
+    updated_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryPart(Record):
+    """A record that is deleted with its memory."""
+
+    memory_id: str
+
+    @property
+    def depends_on(self) -> str | None:
+        return self.memory_id
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision(MemoryPart):
+    """A memory as it stood before an edit."""
+
+    table = "revisions"
+
+    replaced_at: datetime
+    namespace: str
+    content: str
+    type: Type
+    importance: float
+    occurred_at: datetime | None
+    tags: tuple[str, ...]
+    entities: tuple[str, ...]
+    metadata: dict[str, Any]
+    project: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alias(Record):
+    """An id from another product that still names one of our items."""
+
+    table = "aliases"
+
+    item_id: str
+
+    @property
+    def depends_on(self) -> str | None:
+        return self.item_id
+
+
+@dataclass(frozen=True, kw_only=True)
+class Erasure(Record):
+    """The id or digest of something erased, kept so that no import, resend or backup brings it back."""
+
+    table = "erasures"
+
+    namespace: str
+    erased_at: datetime

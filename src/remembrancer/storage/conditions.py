@@ -1,0 +1,98 @@
+"""WHERE clauses. Values always travel as parameters."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from remembrancer.records.filters import AGENT_PREFIX, Filter
+from remembrancer.records.items import Kind, label_key
+from remembrancer.storage.rows import to_column
+
+
+@dataclass(frozen=True)
+class Condition:
+    sql: str = "1 = 1"
+    parameters: tuple[Any, ...] = ()
+
+    def __and__(self, other: "Condition") -> "Condition":
+        return Condition(f"{self.sql} AND {other.sql}", self.parameters + other.parameters)
+
+    def __or__(self, other: "Condition") -> "Condition":
+        return Condition(f"(({self.sql}) OR ({other.sql}))", self.parameters + other.parameters)
+
+
+NEVER = Condition("1 = 0")
+
+
+def where(sql: str, *parameters: Any) -> Condition:
+    return Condition(sql, tuple(map(to_column, parameters)))
+
+
+def equal(**columns: Any) -> Condition:
+    """Each column equals its value, is in its list, or is NULL for None."""
+    condition = Condition()
+    for column, value in columns.items():
+        if value is None:
+            condition &= where(f"{column} IS NULL")
+        elif not isinstance(value, list):
+            condition &= where(f"{column} = ?", value)
+        elif len(value) == 1:
+            # Plain equality lets an index supply the order too.
+            condition &= where(f"{column} = ?", value[0])
+        else:
+            condition &= where(f"{column} = ANY(?)", value) if value else NEVER
+    return condition
+
+
+def in_namespaces(wanted: Filter) -> Condition:
+    if wanted.namespaces is not None:
+        return equal(namespace=list(wanted.namespaces))
+    if wanted.with_agents:
+        return Condition()
+    return where(f"substr(namespace, 1, {len(AGENT_PREFIX)}) <> ?", AGENT_PREFIX)
+
+
+def matching(wanted: Filter, kind: Kind = "memory") -> Condition:
+    """The one definition of which items a filter lets through."""
+    condition = in_namespaces(wanted) & where("hidden = 0") & _status(wanted, kind)
+    for bound, comparison in ((wanted.about_from, ">="), (wanted.about_to, "<="), (wanted.as_of, "<=")):
+        if bound is not None:
+            condition &= where(f"about_at {comparison} ?", bound)
+    if wanted.projects and kind != "moment":
+        condition &= equal(project=list(wanted.projects))
+    elif wanted.projects and "" not in wanted.projects:
+        return NEVER
+    memory_only = _memory_conditions(wanted)
+    if memory_only and kind != "memory":
+        return NEVER
+    for each in memory_only:
+        condition &= each
+    return condition
+
+
+def _status(wanted: Filter, kind: Kind) -> Condition:
+    condition = equal(status=list(wanted.statuses))
+    if wanted.as_of is not None and kind == "memory":
+        return condition | where("status = 'superseded' AND valid_until > ?", wanted.as_of)
+    return condition
+
+
+def _memory_conditions(wanted: Filter) -> list[Condition]:
+    columns = {
+        "type": list(wanted.types) or None,
+        "memory_type": wanted.memory_type,
+        "scope": wanted.scope,
+        "language": wanted.language,
+        "derived": wanted.derived,
+    }
+    conditions = [equal(**{column: value}) for column, value in columns.items() if value is not None]
+    if wanted.pinned is not None:
+        conditions.append(where("pin_priority IS NOT NULL" if wanted.pinned else "pin_priority IS NULL"))
+    for field_name, values in (("tag", wanted.tags), ("entity", wanted.entities)):
+        if values:
+            tests = " OR ".join(["labels LIKE ? ESCAPE '!'"] * len(values))
+            conditions.append(where(f"({tests})", *(_containing(label_key(field_name, value)) for value in values)))
+    return conditions
+
+
+def _containing(text: str) -> str:
+    return "%" + text.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"

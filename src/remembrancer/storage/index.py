@@ -1,0 +1,170 @@
+"""Keeps passages, term statistics and the engine's two indexes in step with the text."""
+
+import uuid
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from remembrancer.records.items import Kind, Memory, Message, Moment, Searchable
+from remembrancer.storage.conditions import Condition, equal
+from remembrancer.storage.engine import Code, Connection, Entry, Shelf
+from remembrancer.text.passages import split_passages
+from remembrancer.text.terms import terms
+
+SEARCHABLE: dict[Kind, type[Searchable]] = {"memory": Memory, "moment": Moment, "message": Message}
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A passage with no vector yet."""
+
+    number: int
+    text: str
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    """The model that made a user's vectors: its name, and its vector for a fixed sentence."""
+
+    name: str
+    probe: Code
+
+
+def encode_vectors(vectors: NDArray[np.float32]) -> Code:
+    largest = np.abs(vectors).max(axis=-1, keepdims=True)
+    codes: Code = np.rint(vectors * (127 / np.maximum(largest, 1e-12))).astype(np.int8)
+    return codes
+
+
+def decode_vectors(codes: Code) -> NDArray[np.float32]:
+    vectors = codes.astype(np.float32)
+    unit: NDArray[np.float32] = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return unit
+
+
+class Index:
+    def __init__(self, connection: Connection, user: str) -> None:
+        self._connection = connection
+        self._execute = connection.execute
+        self._user = user
+
+    def shelves(self) -> list[Shelf]:
+        sql = "SELECT number, namespace, kind, passages, terms FROM shelves WHERE user_id = ? ORDER BY number"
+        return [Shelf(*row) for row in self._execute(sql, [self._user])]
+
+    def update(self, pairs: Sequence[tuple[Searchable | None, Searchable | None]]) -> None:
+        """Follow each item from its earlier state to its new one. None means that it does not exist."""
+        changed = [(old, new) for old, new in pairs if _indexed_part(old) != _indexed_part(new)]
+        self._remove([old.id for old, _ in changed if old])
+        self._add([new for _, new in changed if new])
+
+    def model(self) -> ModelRecord | None:
+        sql = "SELECT embedding_model, embedding_probe FROM users WHERE user_id = ? AND embedding_model IS NOT NULL"
+        for name, probe in self._execute(sql, [self._user]):
+            return ModelRecord(name, np.frombuffer(bytes.fromhex(probe), np.int8))
+        return None
+
+    def switch_model(self, model: ModelRecord) -> None:
+        """Drop every vector, so that those of two models never mix."""
+        self._connection.vectors.clear()
+        self._execute("UPDATE passages SET embedded = 0 WHERE user_id = ? AND embedded = 1", [self._user])
+        self._execute(
+            "UPDATE users SET embedding_model = ?, embedding_probe = ?, vector_epoch = ? WHERE user_id = ?",
+            [model.name, model.probe.tobytes().hex(), uuid.uuid4().hex, self._user],
+        )
+
+    def backlog(self, at_most: int = 2**62) -> int:
+        sql = "SELECT count(*) FROM (SELECT 1 FROM passages WHERE user_id = ? AND embedded = 0 LIMIT ?) AS waiting"
+        return int(self._execute(sql, [self._user, at_most])[0][0])
+
+    def unembedded(self, item_ids: Sequence[str]) -> set[str]:
+        sql = "SELECT item_id, embedded FROM passages WHERE user_id = ? AND item_id = ANY(?)"
+        return {item_id for item_id, embedded in self._execute(sql, [self._user, list(item_ids)]) if not embedded}
+
+    def waiting(self, limit: int, item_id: str | None = None) -> list[Waiting]:
+        """The newest passages that have no vector."""
+        condition = equal(item_id=item_id) if item_id else Condition()
+        rows = self._execute(
+            f"""SELECT number, shelf, item_id, start, stop FROM passages
+                WHERE user_id = ? AND embedded = 0 AND {condition.sql} ORDER BY number DESC LIMIT ?""",
+            [self._user, *condition.parameters, limit],
+        )
+        kinds = {shelf.number: shelf.kind for shelf in self.shelves()} if rows else {}
+        texts: dict[str, str] = {}
+        for kind in {kinds[row[1]] for row in rows}:
+            sql = f"SELECT id, content FROM {SEARCHABLE[kind].table} WHERE user_id = ? AND id = ANY(?)"
+            texts.update(self._execute(sql, [self._user, list({row[2] for row in rows})]))
+        return [Waiting(number, texts[item][start:stop].strip()) for number, _, item, start, stop in rows]
+
+    def add_vectors(self, codes: dict[int, Code]) -> None:
+        """Attach vectors to passages, skipping those that were embedded or removed meanwhile."""
+        sql = """UPDATE passages SET embedded = 1 WHERE user_id = ? AND number = ANY(?) AND embedded = 0
+                 RETURNING shelf, number"""
+        if rows := self._execute(sql, [self._user, list(codes)]):
+            self._connection.vectors.add([(shelf, number, codes[number]) for shelf, number in sorted(rows)])
+
+    def _add(self, items: Sequence[Searchable]) -> None:
+        if not items:
+            return
+        shelves = {key: self._shelf_number(*key) for key in {(item.namespace, item.kind) for item in items}}
+        spans = [(item, start, stop) for item in items for start, stop in split_passages(item.content)]
+        rows, entries = [], []
+        for number, (item, start, stop) in zip(self._connection.reserve(len(spans)), spans, strict=True):
+            shelf = shelves[item.namespace, item.kind]
+            words = terms(item.content[start:stop]) + (terms(item.keywords) if start == 0 and item.keywords else [])
+            rows.append((self._user, number, shelf, item.id, item.thread, start, stop, " ".join(words)))
+            entries.append(Entry(shelf, number, words))
+        self._connection.execute_many(
+            """INSERT INTO passages (user_id, number, shelf, item_id, thread, start, stop, terms, embedded)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)""",
+            rows,
+        )
+        self._connection.text.add(_distinct(entries))
+        self._count(entries, +1)
+
+    def _remove(self, item_ids: list[str]) -> None:
+        if not item_ids:
+            return
+        sql = "DELETE FROM passages WHERE user_id = ? AND item_id = ANY(?) RETURNING shelf, number, terms"
+        rows = self._execute(sql, [self._user, item_ids])
+        entries = [Entry(shelf, number, words.split()) for shelf, number, words in rows]
+        self._connection.text.remove(_distinct(entries))
+        self._connection.vectors.remove([entry.passage for entry in entries])
+        self._count(entries, -1)
+        for shelf in {entry.shelf for entry in entries}:
+            gone = list({term for entry in entries if entry.shelf == shelf for term in entry.terms})
+            sql = "DELETE FROM term_counts WHERE user_id = ? AND shelf = ? AND term = ANY(?) AND passages <= 0"
+            self._execute(sql, [self._user, shelf, gone])
+        self._execute("DELETE FROM shelves WHERE user_id = ? AND passages <= 0", [self._user])
+
+    def _count(self, entries: Sequence[Entry], sign: int) -> None:
+        holders = Counter((entry.shelf, term) for entry in entries for term in set(entry.terms))
+        self._connection.execute_many(
+            """INSERT INTO term_counts (user_id, shelf, term, passages) VALUES (?, ?, ?, ?)
+               ON CONFLICT (user_id, shelf, term) DO UPDATE SET passages = term_counts.passages + excluded.passages""",
+            [(self._user, shelf, term, sign * count) for (shelf, term), count in sorted(holders.items())],
+        )
+        for shelf in {entry.shelf for entry in entries}:
+            lengths = [len(entry.terms) for entry in entries if entry.shelf == shelf]
+            sql = "UPDATE shelves SET passages = passages + ?, terms = terms + ? WHERE user_id = ? AND number = ?"
+            self._execute(sql, [sign * len(lengths), sign * sum(lengths), self._user, shelf])
+
+    def _shelf_number(self, namespace: str, kind: Kind) -> int:
+        key = [self._user, namespace, kind]
+        if rows := self._execute("SELECT number FROM shelves WHERE user_id = ? AND namespace = ? AND kind = ?", key):
+            return int(rows[0][0])
+        [number] = self._connection.reserve(1)
+        sql = "INSERT INTO shelves (user_id, namespace, kind, number, passages, terms) VALUES (?, ?, ?, ?, 0, 0)"
+        self._execute(sql, [*key, number])
+        return number
+
+
+def _indexed_part(item: Searchable | None) -> tuple[str, ...] | None:
+    return (item.namespace, item.content, item.keywords, item.thread) if item else None
+
+
+def _distinct(entries: Sequence[Entry]) -> list[Entry]:
+    return [entry._replace(terms=list(dict.fromkeys(entry.terms))) for entry in entries]

@@ -1,0 +1,40 @@
+-- Everything in this folder is derived from the text, and can be dropped and built again.
+
+DROP TABLE IF EXISTS shelves;
+DROP TABLE IF EXISTS passages;
+DROP TABLE IF EXISTS term_counts;
+
+-- A shelf is one kind of item in one namespace. Statistics never cross shelves.
+CREATE TABLE shelves (
+    user_id TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    passages BIGINT NOT NULL,
+    terms BIGINT NOT NULL,
+    PRIMARY KEY (user_id, namespace, kind)
+);
+
+CREATE TABLE passages (
+    user_id TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    shelf BIGINT NOT NULL,
+    item_id TEXT NOT NULL,
+    thread TEXT NOT NULL,
+    start BIGINT NOT NULL,
+    stop BIGINT NOT NULL,
+    embedded INTEGER NOT NULL,
+    terms TEXT NOT NULL,
+    PRIMARY KEY (user_id, number)
+);
+CREATE INDEX passages_by_item ON passages (user_id, item_id, number);
+CREATE INDEX passages_by_thread ON passages (user_id, shelf, thread, number);
+CREATE INDEX passages_waiting ON passages (user_id, embedded, number) WHERE embedded = 0;
+
+CREATE TABLE term_counts (
+    user_id TEXT NOT NULL,
+    shelf BIGINT NOT NULL,
+    term TEXT NOT NULL,
+    passages BIGINT NOT NULL,
+    PRIMARY KEY (user_id, shelf, term)
+);

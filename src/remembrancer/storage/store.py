@@ -1,0 +1,28 @@
+"""The way into storage: picks the engine and opens transactions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from remembrancer.settings import Settings
+from remembrancer.storage.engine import Engine, Mode
+from remembrancer.storage.transaction import Transaction
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        self.engine = _open_engine(settings)
+
+    @contextmanager
+    def transaction(self, user: str, mode: Mode, run_id: str | None = None) -> Iterator[Transaction]:
+        """Commits when the block ends, and changes nothing if it raises. Never open a write inside another."""
+        with self.engine.transaction(user, mode) as connection:
+            yield Transaction(connection, user, run_id)
+
+    def close(self) -> None:
+        self.engine.close()
+
+
+def _open_engine(settings: Settings) -> Engine:
+    from remembrancer.storage.sqlite import SqliteEngine
+
+    return SqliteEngine(settings.home)
