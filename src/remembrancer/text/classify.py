@@ -27,7 +27,7 @@ _TYPE_CUES = [
     (  # procedures
         "procedural",
         3,
-        r"how to|steps?|workflow|procedure|recipe|make sure|first\b.{1,200}\bthen|^to \w+[^.,]{0,60}[,:]"
+        r"how to|steps?|workflow|procedure|recipe|make sure|first\b.{1,200}\bthen|^to \w+(?=[^.,]{0,60}[,:])"
         r"|^(?:run|use|install|press|open|set|add|don't|do not)|then (?:run|click|press|add|restart)",
         "步骤|流程|做法|第一步|先.{1,60}(?:再|然后)|运行命令|如何",
     ),

@@ -33,6 +33,7 @@ _CAPITALISED_WORDS = """
 monday tuesday wednesday thursday friday saturday sunday mondays tuesdays wednesdays thursdays fridays saturdays sundays
 january february march april may june july august september october november december today yesterday tomorrow tonight
 last next every ok okay lol omg btw fyi asap pm todo hi hey hello dear thanks thank yes yeah yep oh wow well sorry
+alright aww awesome bye cool haha always even maybe really
 please congrats good great nice sure user assistant ask tell call met meet use saw love loved visit visited see let try
 """
 _NOT_NAMES = STOP_WORDS | _TITLES | frozenset(_CAPITALISED_WORDS.split())
@@ -49,9 +50,11 @@ _COMMON_SUBJECTS = frozenset({"everyone", "everybody", "someone", "somebody", "n
 
 def find_entities(text: str, known: Iterable[str] = ()) -> list[str]:
     """The distinct names in a text, as written and in order, and then the `known` words that it mentions."""
-    found = sorted(
-        [*_names(text), *_quoted(text), *((name.start(1), name[1]) for name in _CHINESE_NAME.finditer(text))]
-    )
+    quoted = list(_quoted(text))
+    # The capitals in a title are not names of their own.
+    in_titles = {start + index for start, term in quoted if term[0].isupper() for index in range(len(term))}
+    written = [(start, name) for start, name in _names(text) if start not in in_titles]
+    found = sorted([*written, *quoted, *((name.start(1), name[1]) for name in _CHINESE_NAME.finditer(text))])
     folded = entity_key(text)
     names = [name for _, name in found if len(name) <= _LONGEST]
     names += [name for name in known if _holds(folded, entity_key(name))]

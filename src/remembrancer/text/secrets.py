@@ -37,17 +37,19 @@ _TOKENS = [
 _URL_PASSWORD = re.compile(r"://[^\s:/@\[\]]{0,100}:(?P<value>[^\s/\[\]\"]{1,200})@(?=[\w\[])")
 _LABELLED = re.compile(
     r"""(?: (?P<password>pass(?:word|wd|phrase|wort)|(?<![a-z])pwd|(?<=_)pass|密码|密碼|口令|パスワード|пароль)
-          | (?:api|access|secret|private|account)[ _-]?key | secret | token | 密钥 | 密鑰 | 秘钥 | 令牌 )
+          | (?:api|access|secret|private|account)[ _-]?key | (?<!\[)secret | token | 密钥 | 密鑰 | 秘钥 | 令牌 )
         (?: [ ](?:for|to|of|on|at)(?:[ ][\w.'@-]{1,30}){1,4}? )??
         (?: ["'*\]]{0,2}[ \t]{0,8}(?P<sign>:=|=>|=(?!=)|[:：])\*{0,2}
-          | [ ](?:is[ ]now|is|was|(?:(?:has[ ]been|was)[ ])?(?:changed|set|reset)[ ]to|to)(?::|(?=[ ]))
+          | [ ](?:is[ ]now|(?:(?:is|was|has[ ]been)[ ])?(?:changed|set|reset)[ ]to|is|was|(?P<to>to))(?::|(?=[ ]))
           | [ ]?(?:就?是|[为為は]|(?:改|设|設|设置|換|换)[成为為]了?)[:：]?
           | (?<=[码碼]) )
         [ \t]{0,8}
-        (?: ["'`“‘「](?P<quoted>[^"'`”’」\n]{1,200})["'`”’」] | (?P<bare>(?:(?!["`]|[&;]\w+=)[!-~]){1,500}+) )""",
+        (?: ["'`“‘「](?P<quoted>[^"'`”’」\n]{1,200})["'`”’」] | (?P<bare>(?:(?!["`]|[&;]\w+=)[!-~]){1,100}+) )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_REST_OF_VALUE = re.compile(r"[\w+/=-]*", re.ASCII)
+_CHANGING = re.compile(r"\b(?:chang|set|reset|updat)", re.IGNORECASE)
+_CAMEL_CASE = re.compile(r"[a-z]+(?:[A-Z][a-z]+)+")
+_REST_OF_VALUE = re.compile(r"(?:\.?[\w+/=-])*+", re.ASCII)
 # What stands where a credential would: a placeholder, a variable, a call, a path, a date, the name of a cipher.
 _STAND_IN = re.compile(
     r"""\[secret\] | ^[<\[({] | ^[$%][{(A-Za-z_][A-Za-z_]*(?:$|[})%:]) | ^\$[{(] | ^\$[A-Z_0-9]+$
@@ -73,7 +75,7 @@ def find_secret(text: str) -> str | None:
 
 def mask_secrets(text: str) -> str:
     """The text with each credential replaced by `[secret]`."""
-    # Masking one can bare the start of another that was joined to it.
+    # Masking one can expose the start of another that was joined to it.
     while spans := sorted(span for _, span in _secrets(text)):
         pieces, position = [], 0
         for start, end in spans:
@@ -101,10 +103,18 @@ def _labelled(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
     while match := _LABELLED.search(text, position):
         value = match["quoted"] or match["bare"].rstrip(".,;:)}'?")
         start = position = match.start("quoted" if match["quoted"] else "bare")
-        if not _STAND_IN.search(value) and (_is_password(value, match) if match["password"] else _is_key(value, match)):
+        if _is_credential(value, match):
             rest = _REST_OF_VALUE.match(text, start + len(value))
             position = rest.end() if rest else start + len(value)
             yield "password" if match["password"] else "API key or token", (start, position)
+
+
+def _is_credential(value: str, match: re.Match[str]) -> bool:
+    if match["to"] and not _CHANGING.search(match.string, max(0, match.start() - 30), match.start()):
+        return False  # "sent the password to ann2@example.com"
+    if match["sign"] and match["bare"] and _CAMEL_CASE.fullmatch(value):
+        return False  # a variable
+    return (_is_password if match["password"] else _is_key)(value, match) and not _STAND_IN.search(value)
 
 
 def _is_password(value: str, match: re.Match[str]) -> bool:
@@ -113,7 +123,7 @@ def _is_password(value: str, match: re.Match[str]) -> bool:
     if match["quoted"]:
         # A quoted phrase is more often a message about a password than a password.
         return (" " not in value and value.isascii()) or match["password"].lower() == "passphrase"
-    # "password=swordfish" is a setting, but "password=password_hash" is code and "password: forgotten" is prose.
+    # "PASSWORD=swordfish" is a setting, but "password=hashed" is code and "password: forgotten" is prose.
     setting = match["sign"] == "=" and match["password"].isupper() and value.isalpha()
     return setting or bool(_SCRAMBLED.search(value))
 

@@ -19,7 +19,7 @@ NAMES = frozenset({"Will", "US", "IT", "WHO"})
 PARTICLES = frozenset("的了吗嗎呢吧啊呀么麼什我你您他她它们們是哪谁誰を")
 WORDS_WITH_PARTICLES = frozenset({"目的", "的士", "了解", "酒吧", "网吧", "吉他", "迷你", "自我", "吗啡", "哪吒"})
 
-# Characters that say little alone or with each other, but are part of many words.
+# Characters that say little alone, but are part of many words.
 COMMON_CHARACTERS = PARTICLES | frozenset(
     "在有和与與这這那个個些不没沒也就都很还還又把被着过過得之而或及怎为為啥几请請"
     "のはがにでともへかすまたしてだ"

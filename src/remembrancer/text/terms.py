@@ -23,6 +23,7 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.V1,
 )
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
+_HAN = regex.compile(r"\p{Han}")
 _SOUND = regex.compile(r"[^\p{Han}\p{Hangul}]\p{M}*")
 _INVISIBLE = regex.compile(r"[\u00ad\u034f\u0640\u200c\u200d\u2060\p{Variation_Selector}]")
 _CLITIC = re.compile(r"'(?:s|re|ve|ll|d|m)$", re.IGNORECASE)
@@ -101,7 +102,8 @@ def _run_terms(run: str, *, query: bool) -> Iterator[str]:
 def _may_be_word(first: str, second: str) -> bool:
     if first in PARTICLES or second in PARTICLES:
         return first + second in WORDS_WITH_PARTICLES
-    return first not in COMMON_CHARACTERS or second not in COMMON_CHARACTERS
+    # Two common sounds can still spell a word, as in すし.
+    return not (first in COMMON_CHARACTERS and second in COMMON_CHARACTERS and _HAN.match(first))
 
 
 def _word_terms(word: str) -> list[str]:

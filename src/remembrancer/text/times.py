@@ -1,16 +1,17 @@
 """Read and write the times that callers send."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from dateutil.parser import isoparse
+from dateutil.parser import isoparser
 
 from remembrancer.errors import InvalidInput
 
 _LOOSE_DATE = re.compile(r"^(\d{4})[-/.](\d{1,2})(?:[-/.](\d{1,2}))?(?=$|[T ])")
 _LOOSE_HOUR = re.compile(r"[T ](?=\d:)")
 _LOOSE_OFFSET = re.compile(r" ?(?:UTC|GMT)(?=[+-])| (?=[+Z-])")
+_DATE_WITH_OFFSET = re.compile(r"^(\d{4}-\d\d-\d\d)(?=Z$|[+-]\d\d:\d\d$)")
 _NAMED_UTC = re.compile(r" ?(?:UTC|GMT)$")
 # Far enough inside what datetime can hold that no zone or period overflows it.
 _YEARS = range(1000, 9999)
@@ -20,18 +21,14 @@ def parse_time(value: str, zone: ZoneInfo) -> datetime:
     """Read an ISO 8601 date or time, `YYYY/MM/DD`, `YYYY-MM` or `YYYY`. Without an offset it is in `zone`."""
     shown = repr(value if len(value) <= 60 else value[:60] + "…")
     try:
-        moment: datetime = isoparse(_as_iso(value))
+        moment: datetime = isoparser(sep="T").isoparse(_as_iso(value))
     except (ValueError, OverflowError):
         raise InvalidInput(
             f"{shown} is not a date or time. Use ISO 8601, such as 2024-05-07 or 2024-05-07T14:30:00+02:00."
         ) from None
     if moment.year not in _YEARS:
         raise InvalidInput(f"{shown} is out of range. Use a year from {_YEARS[0]} to {_YEARS[-1]}.")
-    if moment.tzinfo is None:
-        return moment.replace(tzinfo=zone)
-    if abs(moment.tzinfo.utcoffset(moment) or timedelta()) >= timedelta(days=1):
-        raise InvalidInput(f"{shown} has an impossible offset. Use one such as +02:00.")
-    return moment
+    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
 def format_time(moment: datetime) -> str:
@@ -43,4 +40,5 @@ def _as_iso(value: str) -> str:
     value = " ".join(value.upper().split())
     value = _LOOSE_DATE.sub(lambda date: "-".join(part.zfill(2) for part in date.groups() if part), value)
     value = _LOOSE_OFFSET.sub("", _NAMED_UTC.sub("Z", value))
-    return _LOOSE_HOUR.sub("T0", value)
+    value = _DATE_WITH_OFFSET.sub(r"\1T00:00", value)
+    return _LOOSE_HOUR.sub("T0", value).replace(" ", "T")

@@ -1,5 +1,6 @@
 """Find the days, weeks, months and years that a text speaks of, in English and Chinese."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
@@ -11,6 +12,9 @@ __all__ = ["Period", "find_periods"]
 
 # One character for one, so that spans still point into the caller's text.
 _PLAIN = str.maketrans("０１２３４５６７８９／－’\u00a0\n\t", "0123456789/-'   ")
+
+_THROUGH = re.compile(r" ?[-–~到至] ?| (?:through|until|till) ", re.IGNORECASE)
+_FROM = re.compile(r"\b(?:(?P<moved>(?:moved|changed|rescheduled|postponed) )?from|between) $", re.IGNORECASE)
 
 # Where summer starts in December.
 _SOUTHERN_ZONES = (
@@ -36,15 +40,31 @@ class Period:
 def find_periods(text: str, now: datetime, *, prefer_future: bool = False) -> list[Period]:
     """The periods named in a text, in order, as whole days in the zone of `now`.
 
-    A bare "Friday" or "in March" is the latest one, or with `prefer_future` the coming one.
+    A bare "Friday" or "in March" is the latest one, or with `prefer_future` the coming one. The two ends of a
+    range make one period. "Since" and "before" are left to the caller.
     """
     found = _candidates(text.translate(_PLAIN), now, prefer_future)
     periods: list[Period] = []
     # Of phrases that overlap, the first and then the longest wins.
     for period in sorted(found, key=lambda period: (period.span[0], -period.span[1])):
-        if not periods or period.span[0] >= periods[-1].span[1]:
-            periods.append(period)
+        if periods and period.span[0] < periods[-1].span[1]:
+            continue
+        if periods and _is_range(text, periods[-1], period):
+            first = periods.pop()
+            period = Period(first.start, period.end, (first.span[0], period.span[1]), first.relative or period.relative)
+        periods.append(period)
     return periods
+
+
+def _is_range(text: str, first: Period, second: Period) -> bool:
+    if second.start < first.start:
+        return False
+    gap = text[first.span[1] : second.span[0]].lower()
+    if opening := _FROM.search(text, max(0, first.span[0] - 20), first.span[0]):
+        joint = " and " if opening[0].lower() == "between " else " to "
+        if gap == joint:
+            return not opening["moved"]
+    return _THROUGH.fullmatch(gap) is not None
 
 
 def _candidates(text: str, now: datetime, prefer_future: bool) -> Iterator[Period]:

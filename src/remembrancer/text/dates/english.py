@@ -45,6 +45,7 @@ _MONTH = (
     "(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
 )
+_WEEKDAY = f"(?P<weekday>{'|'.join(_WEEKDAYS)}|(?<=last |next )(?-i:Mon|Tues?|Wed|Thu(?:rs)?|Fri|Sat|Sun))"
 _YEAR_DIGITS = r"(?:19|20)\d\d"
 _OF_YEAR = rf"(?:\.?(?:, ?| of | )(?:(?P<year>{_YEAR_DIGITS})|(?P<which_year>last|this|next) year))?"
 _DAY = r"(?P<day>[0-3]?\d)(?P<ordinal>st|nd|rd|th)?"
@@ -53,19 +54,32 @@ _PART = f"(?:(?P<part>{'|'.join(_PARTS)})[ -])?"
 _COUNT = rf"(?P<count>\d{{1,4}}|(?:a )?(?:couple(?: of)?|few)|several|{'|'.join(_COUNTS)})"
 _UNIT = "(?P<unit>day|weekend|week|month|year)"
 
-_MONTH_CUE = re.compile(r"\b(?:in|during|since|until|till|throughout|before|after|by|around|between) $", re.I)
-_YEAR_CUE = re.compile(r"\b(?:in|during|since|until|throughout|before|after|year) $", re.I)
+_CUES = r"in|during|since|until|till|through|throughout|before|after|between|between \w+ and|from \w+ to"
+_MONTH_CUE = re.compile(rf"\b(?:{_CUES}|by|around) $", re.I)
+_YEAR_CUE = re.compile(rf"\b(?:{_CUES}|year) $", re.I)
+_RANGE_START = re.compile(r"(?<=from )\w+ (?:to|until|through) ", re.I)
+# The rest of "11 August and 15 August 2023", whose year serves both dates.
+_RANGE_END = re.compile(
+    rf" ?(?:and|or|to|until|through|[-–]) ?(?:\d\d?\w* (?:of )?)?(?:{_MONTH})?(?: ?\d\d?(?:st|nd|rd|th)?)?,? "
+    rf"(?P<year>{_YEAR_DIGITS})\b",
+    re.I | re.ASCII,
+)
 _SEASON_CUE = re.compile(r"\b(?:in|during|over|since|for) (?:the )?$", re.I)
 _DAY_CUE = re.compile(r"\b(?:on|by|since|until|from) $", re.I)
 _HABIT = re.compile(r"\b(?:every|each|every other) $", re.I)
 _DETERMINER = re.compile(r"\b(?:the|my|his|her|our|their|your) $", re.I)
+_COUNTED_RANGE = re.compile(r"\d{4} (?:to|and) \d{4} [a-z]{3,}s\b")  # "from 2000 to 2048 workers"
 _MEASURE = re.compile(
     r"[.,]\d|%| ?(?:ms|[kmg]b|px|(?:second|minute|hour|day|step|word|line|row|byte|token|character|piece|file)s)\b"
 )
 
 
 def _after(cue: re.Pattern[str], match: re.Match[str]) -> bool:
-    return cue.search(match.string, max(0, match.start() - 20), match.start()) is not None
+    return cue.search(match.string, max(0, match.start() - 30), match.start()) is not None
+
+
+def _cued(cue: re.Pattern[str], match: re.Match[str]) -> bool:
+    return _after(cue, match) or _RANGE_START.match(match.string, match.start()) is not None
 
 
 def _which(match: re.Match[str]) -> Which:
@@ -83,7 +97,12 @@ def _month(match: re.Match[str]) -> int:
 def _year(match: re.Match[str], calendar: Calendar) -> int | None:
     if match["which_year"]:
         return calendar.today.year + STEPS[_WHICH[match["which_year"].lower()]]
-    return int(match["year"]) if match["year"] else None
+    if match["year"]:
+        return int(match["year"])
+    if "month" in match.re.groupindex and (rest := _RANGE_END.match(match.string, match.end())):
+        crosses_new_year = bool(rest["month"]) and _month(rest) < _month(match)
+        return int(rest["year"]) - crosses_new_year
+    return None
 
 
 def _counts(match: re.Match[str]) -> tuple[int, int]:
@@ -112,7 +131,7 @@ def _figures_year_last(match: re.Match[str], calendar: Calendar) -> Days | None:
 def _named_day(match: re.Match[str], calendar: Calendar) -> Days | None:
     month, number = _month(match), int(match["day"])
     if year := _year(match, calendar):
-        return day(year, month, number)._replace(relative=not match["year"])
+        return day(year, month, number)._replace(relative=bool(match["which_year"]))
     goes_on = match.string[match.end() : match.end() + 2].strip().isalpha()
     if match["month"] in ("may", "march") and goes_on and not match["ordinal"] and not _after(_DAY_CUE, match):
         return None  # "these 2 may fail"
@@ -121,7 +140,7 @@ def _named_day(match: re.Match[str], calendar: Calendar) -> Days | None:
 
 def _whole_month(match: re.Match[str], calendar: Calendar) -> Days:
     if year := _year(match, calendar):
-        return months(year, _month(match))._replace(relative=not match["year"])
+        return months(year, _month(match))._replace(relative=bool(match["which_year"]))
     return calendar.yearly(lambda year: months(year, _month(match)), _which(match))
 
 
@@ -132,7 +151,7 @@ def _named_month(match: re.Match[str], calendar: Calendar) -> Days | None:
             return None
         # The other months are also verbs or people, and so are the short forms.
         plain = name.lower() in ("january", "february", "july", "september", "october", "november", "december")
-        if not (plain or match["which"] or match["part"] or _after(_MONTH_CUE, match)):
+        if not (plain or match["which"] or match["part"] or _cued(_MONTH_CUE, match)):
             return None
         if match.string.startswith("'s", match.end()) and not (plain or match["which"]):
             return None
@@ -158,7 +177,9 @@ def _season(match: re.Match[str], calendar: Calendar) -> Days | None:
 
 
 def _named_year(match: re.Match[str], calendar: Calendar) -> Days | None:
-    if (match["part"] or _after(_YEAR_CUE, match)) and not _MEASURE.match(match.string, match.end()):
+    if _COUNTED_RANGE.search(match.string, max(0, match.start() - 15), match.end() + 30):
+        return None
+    if (match["part"] or _cued(_YEAR_CUE, match)) and not _MEASURE.match(match.string, match.end()):
         return _narrow(match, months(int(match["year"]), 1, 12))
     return None
 
@@ -168,7 +189,7 @@ def _near_day(match: re.Match[str], calendar: Calendar) -> Days:
 
 
 def _weekday(match: re.Match[str], calendar: Calendar) -> Days | None:
-    weekday = _WEEKDAYS.index(match["weekday"].lower())
+    weekday = [name[:3] for name in _WEEKDAYS].index(match["weekday"][:3].lower())
     if week := match["week_before"] or match["week_after"]:
         return calendar.unit("day", 7 * STEPS[_WHICH[week.lower()]] + weekday - calendar.today.weekday())
     return None if _after(_HABIT, match) else calendar.weekday(weekday, _which(match))
@@ -186,7 +207,7 @@ def _unit_before_last(match: re.Match[str], calendar: Calendar) -> Days:
 
 
 def _stretch(match: re.Match[str], calendar: Calendar) -> Days:
-    count = _counts(match)[1] if match["count"] else 1
+    count = _counts(match)[1] if match["count"] else 3 if match[0].endswith("s") else 1
     return calendar.stretch(_unit(match), count if match["ahead"] else -count)
 
 
@@ -232,9 +253,10 @@ RULES: list[Rule] = [
     (_phrase(rf"(?:the (?=day))?(?P<name>{'|'.join(_NEAR_DAYS)})"), _near_day),
     (
         _phrase(
-            rf"(?:(?P<week_before>last|this|next) week,? (?:on )?|{_LAST} )?(?P<weekday>{'|'.join(_WEEKDAYS)})"
+            rf"(?:(?P<week_before>last|this|next) week,? (?:on )?|{_LAST} )?{_WEEKDAY}"
             r"(?: (?:of )?(?P<week_after>last|this|next) week)?"
-            rf"(?!,? (?:the )?\d\d?(?:st|nd|rd|th)? (?:of )?(?:{'|'.join(_MONTHS)})|,? (?:{'|'.join(_MONTHS)})\w* \d)"
+            rf"(?!,? (?:the )?\d\d?(?:st|nd|rd|th)? (?:of )?(?:{'|'.join(_MONTHS)})"
+            rf"|,? (?:{'|'.join(_MONTHS)})\w{{0,6}} \d)"
         ),
         _weekday,
     ),
