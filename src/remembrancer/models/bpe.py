@@ -7,6 +7,7 @@ alone. Unlike the library, it reads a marker such as `<|return|>` in a text as o
 
 import json
 import sys
+from bisect import bisect_left
 from itertools import count
 from pathlib import Path
 
@@ -26,15 +27,18 @@ def convert(source: Path, target: Path, first: int, last: int) -> None:
     original = json.loads(source.read_bytes())
     ids = original["model"]["vocab"]
     pattern = original["pre_tokenizer"]["pretokenizers"][0]["pattern"]["Regex"]
-    kept = {"pattern": pattern, "first": first, "last": last, "tokens": sorted(ids, key=ids.get)}
-    target.write_text(json.dumps(kept, ensure_ascii=False, separators=(",", ":")), encoding="utf-8")
+    tokens = sorted(ids)
+    kept = {"pattern": pattern, "first": first, "last": last, "tokens": tokens, "ids": [ids[each] for each in tokens]}
+    target.write_text(json.dumps(kept, separators=(",", ":")), encoding="utf-8")
 
 
 class Tokenizer:
     def __init__(self, file: Path) -> None:
         kept = json.loads(file.read_bytes())
         self._words = regex.compile(kept["pattern"])
-        self._ids: dict[str, int] = dict(zip(kept["tokens"], count()))
+        # A sorted list is searched as it is, where a dictionary would have to be built at every start.
+        self._tokens: list[str] = kept["tokens"]
+        self._ids: list[int] = kept["ids"]
         self._first: int = kept["first"]
         self._last: int = kept["last"]
 
@@ -50,12 +54,12 @@ class Tokenizer:
         return [*ids[: limit - 1], self._last]
 
     def _merge(self, word: str) -> list[int]:
-        if word in self._ids:
-            return [self._ids[word]]
-        parts = list(word)
+        if (whole := self._id(word)) != _NO_TOKEN:
+            return [whole]
+        parts = [byte for byte in word if self._id(byte) != _NO_TOKEN]  # A few bytes, such as NUL, have none.
 
         def union(left: int) -> int:
-            return self._ids.get(parts[left] + parts[left + 1], _NO_TOKEN)
+            return self._id(parts[left] + parts[left + 1])
 
         unions = [union(left) for left in range(len(parts) - 1)]
         while (lowest := min(unions, default=_NO_TOKEN)) != _NO_TOKEN:
@@ -64,4 +68,8 @@ class Tokenizer:
             del unions[at]
             for left in range(max(at - 1, 0), min(at + 1, len(unions))):
                 unions[left] = union(left)
-        return [self._ids[part] for part in parts]
+        return [self._id(part) for part in parts]
+
+    def _id(self, token: str) -> int:
+        at = bisect_left(self._tokens, token, hi=len(self._tokens) - 1)
+        return self._ids[at] if self._tokens[at] == token else _NO_TOKEN

@@ -98,7 +98,7 @@ def _embeddings_url(url: str) -> str:
     try:
         parts = urlsplit(url.strip())
     except ValueError:
-        return url
+        return ""  # Loading refuses it.
     base = (parts.path.rstrip("/") or "/v1").removesuffix("/embeddings")
     return parts._replace(path=f"{base}/embeddings").geturl()
 

@@ -12,8 +12,9 @@ from remembrancer.settings import DEFAULT_EMBEDDING_MODEL
 DEFAULT_MODEL = f"{DEFAULT_EMBEDDING_MODEL}@d0638e6c9b1f30388df3fd3187951b547c422883"
 
 # What the default model is built into. Raise the layout number whenever the contents change.
-LAYOUT = 1
+LAYOUT = 2
 GRAPH = "graph.onnx"
+WEIGHTS = "graph.weights"
 TOKEN_TABLE = "token-table.f16"
 VOCABULARY = "vocabulary.json"
 

@@ -3,6 +3,7 @@
 import json
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -14,7 +15,7 @@ from remembrancer.models import bpe, files
 from remembrancer.models.runtime import open_session
 from remembrancer.models.vectors import readable, unit_length
 
-MAX_TOKENS = 768  # Holds a passage of 1,000 Chinese characters. Attention's memory grows with the square of this.
+MAX_TOKENS = 768  # A passage takes about 230 in English. Attention's memory grows with the square of this.
 _BATCH_TOKENS = 512  # Larger batches take more memory and are no faster.
 _TEXTS_AT_ONCE = 1024  # How many are tokenised and sorted together.
 
@@ -29,8 +30,9 @@ class Model(Protocol):
 class LocalEmbedder:
     def __init__(self, model: Model) -> None:
         self._model = model
-        # Two runs at a time bound the memory, yet let a query pass a backlog.
+        # Two runs at a time bound the memory, yet let a query pass a backlog. Only one may be over the budget.
         self._runs = threading.Semaphore(2)
+        self._oversized = threading.Lock()
         # A model that cannot run should fail while it loads.
         self._width = self._run([model.tokenise("a")]).shape[1]
 
@@ -50,7 +52,7 @@ class LocalEmbedder:
         mask = np.arange(lengths.max()) < lengths[:, None]
         ids = np.zeros(mask.shape, np.int64)
         ids[mask] = np.concatenate(rows)
-        with self._runs:
+        with self._oversized if ids.size > _BATCH_TOKENS else nullcontext(), self._runs:
             return unit_length(self._model.run(ids, mask))
 
 
@@ -89,7 +91,7 @@ class BuiltModel:
         with self._table.open("rb", buffering=0) as table:
             for token, row in zip(distinct.tolist(), rows, strict=True):
                 table.seek(token * row.nbytes)
-                if table.readinto(row) != row.nbytes:
+                if table.readinto(row.data) != row.nbytes:
                     raise EOFError(f"{self._table} is cut short")
         return rows.astype(np.float32)[places.reshape(ids.shape)]
 

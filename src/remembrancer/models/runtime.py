@@ -15,7 +15,8 @@ def open_session(graph: Path, *, optimise: bool) -> Any:
     options.log_severity_level = 4  # Failures come as exceptions.
     # Left at its default, the runtime pins threads to cores and ignores the process's own affinity.
     options.intra_op_num_threads = _cores()
-    # Threads wait busily between the steps of a run, which is fast, but sleep as soon as it ends.
+    # Waiting busily between steps is fast, but only briefly and never after a run: others need the cores too.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # A memory plan is kept for each input shape, and ours hardly repeat.
     options.enable_mem_pattern = False
