@@ -39,7 +39,7 @@ class Item(Record):
 @dataclass(frozen=True, kw_only=True)
 class Searchable(Item):
     kind: ClassVar[Kind]
-    computed = ("about_at",)
+    computed: ClassVar[tuple[str, ...]] = ("about_at",)
 
     content: str
     # Out of sight because something that it repeats was forgotten.
@@ -93,6 +93,8 @@ class Memory(Searchable):
     # Learned by the nightly pass, not deliberately saved.
     derived: bool = False
     sweepable: bool = False
+    # Archived or trashed on request, not by fading.
+    forgotten: bool = False
     pin_priority: int | None = None
     pin_label: str = ""
     supersedes_id: str | None = None

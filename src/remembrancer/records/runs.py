@@ -34,7 +34,8 @@ class Change(Record):
     earlier: dict[str, Any] | None
     # A digest of the record as the run left it; None when the run deleted it.
     outcome: str | None
-    owner_id: str | None
+    # The record itself, or the item that it depends on. Changes with one owner are undone together.
+    owner_id: str
 
     def after(self, first: "Change") -> "Change":
         """This change and an earlier one of the same run, as one."""

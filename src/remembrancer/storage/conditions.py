@@ -6,6 +6,7 @@ from typing import Any
 from remembrancer.records.filters import AGENT_PREFIX, Filter
 from remembrancer.records.items import Kind, label_key
 from remembrancer.storage.rows import to_column
+from remembrancer.text.clean import clean_text
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,14 @@ NEVER = Condition("1 = 0")
 
 
 def where(sql: str, *parameters: Any) -> Condition:
-    return Condition(sql, tuple(map(to_column, parameters)))
+    return Condition(sql, tuple(map(_parameter, parameters)))
+
+
+def _parameter(value: Any) -> Any:
+    # What is looked for is cleaned as what was stored, so that both engines accept it and agree.
+    if isinstance(value, list):
+        return [clean_text(each) for each in value] if value and isinstance(value[0], str) else value
+    return clean_text(value) if isinstance(value, str) else to_column(value)
 
 
 def equal(**columns: Any) -> Condition:

@@ -80,9 +80,9 @@ class Index:
         sql = "SELECT count(*) FROM (SELECT 1 FROM passages WHERE user_id = ? AND embedded = 0 LIMIT ?) AS waiting"
         return int(self._execute(sql, [self._user, at_most])[0][0])
 
-    def unembedded(self, item_ids: Sequence[str]) -> set[str]:
-        sql = "SELECT item_id, embedded FROM passages WHERE user_id = ? AND item_id = ANY(?)"
-        return {item_id for item_id, embedded in self._execute(sql, [self._user, list(item_ids)]) if not embedded}
+    def is_embedded(self, item_id: str) -> bool:
+        sql = "SELECT min(embedded) FROM passages WHERE user_id = ? AND item_id = ?"
+        return bool(self._execute(sql, [self._user, item_id])[0][0])
 
     def waiting(self, limit: int, item_id: str | None = None) -> list[Waiting]:
         """The newest passages that have no vector."""

@@ -71,6 +71,8 @@ class Layout(Generic[R]):
         return digest(*(repr(row[name]) for name in self.fields if name not in record.bookkeeping))
 
 
-@cache
+_layouts = cache(Layout)
+
+
 def layout_of(record_type: type[R]) -> Layout[R]:
-    return Layout(record_type)
+    return _layouts(record_type)  # type: ignore[arg-type]

@@ -99,6 +99,12 @@ class Search:
                     self._seen[row[0]] = _passage(kind, row)
         return [passage for number in numbers if (passage := self._seen[number])]
 
+    def of_item(self, item_id: str, limit: int) -> list[Passage]:
+        sql = "SELECT number FROM passages WHERE user_id = ? AND item_id = ? ORDER BY number LIMIT ?"
+        return self.passages(
+            [number for (number,) in self._tx.connection.execute(sql, [self._tx.user, item_id, limit])]
+        )
+
     def codes(self, numbers: Sequence[int]) -> dict[int, Code]:
         return self._tx.connection.vectors.fetch(numbers)
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from remembrancer.errors import StorageError
 from remembrancer.settings import Settings
 from remembrancer.storage.engine import Engine, Mode
+from remembrancer.storage.sqlite import SqliteEngine
 from remembrancer.storage.transaction import Transaction
 
 
@@ -23,6 +25,12 @@ class Store:
 
 
 def _open_engine(settings: Settings) -> Engine:
-    from remembrancer.storage.sqlite import SqliteEngine
-
-    return SqliteEngine(settings.home)
+    if settings.database_url is None:
+        return SqliteEngine(settings.home)
+    try:
+        from remembrancer.storage.postgres import PostgresEngine
+    except ImportError:
+        raise StorageError(
+            "DATABASE_URL is set, but PostgreSQL support is missing. Install Remembrancer with its `postgres` extra."
+        ) from None
+    return PostgresEngine(settings.database_url.get_secret_value())

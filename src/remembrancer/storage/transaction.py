@@ -29,6 +29,10 @@ class Transaction:
     def __getitem__(self, record_type: type[R]) -> "Table[R]":
         return Table(self, record_type)
 
+    def for_run(self, run_id: str | None) -> "Transaction":
+        """The same transaction, journalled under this run, or not at all."""
+        return Transaction(self.connection, self.user, run_id)
+
     @cached_property
     def index(self) -> Index:
         return Index(self.connection, self.user)
@@ -155,5 +159,5 @@ def _change(run_id: str, before: Record | None, after: Record | None) -> Change:
         item_id=record.id,
         earlier=earlier,
         outcome=layout.fingerprint(after) if after else None,
-        owner_id=record.depends_on,
+        owner_id=record.depends_on or record.id,
     )

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from dateutil.parser import isoparser
+from dateutil.relativedelta import relativedelta
 
 from remembrancer.errors import InvalidInput
 
@@ -29,6 +30,13 @@ def parse_time(value: str, zone: ZoneInfo) -> datetime:
     if moment.year not in _YEARS:
         raise InvalidInput(f"{shown} is out of range. Use a year from {_YEARS[0]} to {_YEARS[-1]}.")
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
+def parse_until(value: str, zone: ZoneInfo) -> datetime:
+    """As `parse_time`, for an inclusive upper bound: a bare day, month or year means its last instant."""
+    moment = parse_time(value, zone)
+    unit = {4: "years", 7: "months", 8: "days", 10: "days"}.get(len(_as_iso(value)))
+    return moment + relativedelta(**{unit: 1, "microseconds": -1}) if unit else moment  # type: ignore[arg-type]
 
 
 def format_time(moment: datetime) -> str:

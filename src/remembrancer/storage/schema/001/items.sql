@@ -43,6 +43,7 @@ CREATE TABLE memories (
     language TEXT NOT NULL,
     derived INTEGER NOT NULL,
     sweepable INTEGER NOT NULL,
+    forgotten INTEGER NOT NULL,
     pin_priority BIGINT,
     pin_label TEXT NOT NULL,
     supersedes_id TEXT,

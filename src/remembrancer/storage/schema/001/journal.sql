@@ -33,11 +33,11 @@ CREATE TABLE changes (
     run_id TEXT NOT NULL,
     item_table TEXT NOT NULL,
     item_id TEXT NOT NULL,
-    owner_id TEXT,
+    owner_id TEXT NOT NULL,
     outcome TEXT,
     earlier TEXT,
     PRIMARY KEY (user_id, id)
 );
-CREATE INDEX changes_by_run ON changes (user_id, run_id, id);
+CREATE INDEX changes_by_run ON changes (user_id, run_id, owner_id);
 CREATE INDEX changes_by_item ON changes (user_id, item_id);
-CREATE INDEX changes_by_owner ON changes (user_id, owner_id) WHERE owner_id IS NOT NULL;
+CREATE INDEX changes_by_owner ON changes (user_id, owner_id);

@@ -1,0 +1,3 @@
+from remembrancer.cli import main
+
+main()

@@ -1,0 +1,103 @@
+"""The Python API: `remembrancer.open()`."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from remembrancer.context import Clock, Context, system_clock
+from remembrancer.embeddings import Embeddings
+from remembrancer.memory import conversations, editing, forgetting, health, listing, saving
+from remembrancer.memory.drafts import Details, Draft
+from remembrancer.recall import search
+from remembrancer.records.caller import LOCAL_USER, Caller
+from remembrancer.records.filters import Filter
+from remembrancer.records.items import Item, Memory, Status
+from remembrancer.settings import Settings, load_settings
+from remembrancer.storage.store import Store
+
+
+def open_context(settings: Settings, caller: Caller, clock: Clock = system_clock, *, download: bool = True) -> Context:
+    """Open the store. The model is not loaded until it is needed."""
+    store = Store(settings)
+    return Context(store, Embeddings(store, settings, download=download), settings, caller, clock)
+
+
+def open(
+    home: str | Path | None = None,
+    *,
+    user: str = LOCAL_USER,
+    namespace: str | None = None,
+    clock: Clock = system_clock,
+    **settings: Any,
+) -> "Remembrancer":
+    """One user's memory. Keyword arguments are settings, in lower case, and beat the environment and the file."""
+    caller = Caller(user, preferred_namespace=namespace)
+    return Remembrancer(open_context(load_settings(home, **settings), caller, clock))
+
+
+class Remembrancer:
+    """Safe to share between threads, and beside any number of other processes on the same store."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    def remember(self, content: str, **details: Any) -> saving.Saved:
+        """Save a memory. `details` are the fields of `Draft`, such as `tags`, `occurred_at` and `replaces`."""
+        return saving.save(self.context, Draft(content=content, **details))
+
+    def recall(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        namespace: str | None = None,
+        project: str | None = None,
+        as_of: datetime | None = None,
+        include_history: bool = False,
+    ) -> search.Recalled:
+        """Memories and moments as `hits`, and logged messages as `excerpts`."""
+        wanted = Filter(
+            namespaces=(self.context.caller.namespace(namespace),),
+            statuses=("active", "superseded") if include_history else ("active",),
+            projects=(project,) if project else (),
+            as_of=as_of,
+        )
+        return search.recall(self.context, query, wanted, limit, moments=True, excerpts=limit)
+
+    def log(
+        self, lines: Sequence[conversations.Line], conversation_id: str | None = None, *, namespace: str | None = None
+    ) -> conversations.Logged:
+        return conversations.log(self.context, lines, conversation_id, namespace)
+
+    def get(self, memory_id: str) -> Memory:
+        return editing.get(self.context, memory_id)
+
+    def edit(self, memory_id: str, **details: Any) -> Memory:
+        """Change the given fields of `Details` in place, keeping the earlier revision."""
+        return editing.edit(self.context, memory_id, Details(**details))
+
+    def memories(
+        self, limit: int = 100, offset: int = 0, *, namespace: str | None = None, status: Status = "active"
+    ) -> list[Memory]:
+        wanted = Filter(namespaces=(self.context.caller.namespace(namespace),), statuses=(status,))
+        return listing.by_standing(self.context, wanted, limit, offset).memories
+
+    def forget(self, item_id: str, *, permanent: bool = False) -> forgetting.Forgotten:
+        return forgetting.erase(self.context, item_id) if permanent else forgetting.forget(self.context, item_id)
+
+    def restore(self, item_id: str) -> Item:
+        return forgetting.restore(self.context, item_id)
+
+    def reindex(self) -> health.Reindexed:
+        """Fetch the model if needed, and return when everything is embedded."""
+        return health.reindex(self.context)
+
+    def close(self) -> None:
+        self.context.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,19 @@
+"""The command line. Each command imports the engine only when it runs, so help is instant."""
+
+import io
+import sys
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+
+    from remembrancer.cli.app import app
+    from remembrancer.errors import RemembrancerError
+
+    try:
+        app(prog_name="remembrancer")
+    except RemembrancerError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

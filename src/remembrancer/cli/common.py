@@ -1,0 +1,72 @@
+"""Options and the way to the store, as every command uses them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from remembrancer.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    from remembrancer.context import Context
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Namespace = Annotated[str | None, typer.Option("--namespace", "-n", help="The namespace.", show_default="default")]
+AnyNamespace = Annotated[str | None, typer.Option("--namespace", "-n", help="Only this namespace.")]
+Project = Annotated[str | None, typer.Option(help="The project.")]
+Limit = Annotated[int, typer.Option("--limit", min=1, max=100_000, help="Show at most this many.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
+Id = Annotated[str, typer.Argument(metavar="ID")]
+
+
+def open_local(namespace: str | None = None, *, download: bool = True) -> Context:
+    from remembrancer.api import open_context
+    from remembrancer.records.caller import Caller
+    from remembrancer.settings import load_settings
+
+    return open_context(load_settings(), Caller(preferred_namespace=namespace), download=download)
+
+
+@contextmanager
+def opened(*, download: bool = True) -> Iterator[Context]:
+    """The store, as the user `local`."""
+    ctx = open_local(download=download)
+    try:
+        yield ctx
+    finally:
+        ctx.store.close()
+
+
+def only(namespace: str | None) -> tuple[str, ...] | None:
+    return None if namespace is None else (namespace,)
+
+
+def read_time(ctx: Context, value: str | None, *, until: bool = False) -> datetime | None:
+    from remembrancer.text.times import parse_time, parse_until
+
+    return (parse_until if until else parse_time)(value, ctx.zone()) if value else None
+
+
+def read_text(value: str) -> str:
+    """The argument, or standard input for "-"."""
+    from remembrancer import limits
+
+    if value != "-":
+        return value
+    try:
+        with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as stdin:
+            return stdin.read(limits.CONTENT_CHARACTERS + 1)
+    except UnicodeDecodeError:
+        raise InvalidInput("Standard input is not UTF-8 text.") from None
+
+
+def confirm(question: str, yes: bool) -> None:
+    if not yes:
+        typer.confirm(question, abort=True, err=True)

@@ -1,0 +1,163 @@
+"""Correcting and arranging memories."""
+
+from typing import Annotated
+
+import typer
+
+from remembrancer.cli import output
+from remembrancer.cli.common import (
+    AnyNamespace,
+    Id,
+    Json,
+    Limit,
+    Project,
+    Yes,
+    confirm,
+    only,
+    opened,
+    read_text,
+    read_time,
+)
+from remembrancer.cli.everyday import Importance, OfType, Tags, When
+from remembrancer.records.filters import Filter
+from remembrancer.records.items import Memory
+
+commands = typer.Typer()
+PANEL = "Correct and arrange"
+
+
+@commands.command(rich_help_panel=PANEL)
+def edit(
+    memory_id: Id,
+    text: Annotated[str | None, typer.Argument(help='The new text, or "-" to read standard input.')] = None,
+    type: OfType = None,
+    tags: Tags = None,
+    importance: Importance = None,
+    date: When = None,
+    project: Project = None,
+    namespace: Annotated[str | None, typer.Option("--namespace", "-n", help="Move it to this namespace.")] = None,
+    json: Json = False,
+) -> None:
+    """Change a memory in place. Its earlier revision is kept."""
+    from remembrancer.memory import editing
+    from remembrancer.memory.drafts import Details
+
+    with opened() as ctx:
+        details = Details(
+            content=None if text is None else read_text(text),
+            type=type,
+            tags=tags or None,
+            importance=importance,
+            occurred_at=read_time(ctx, date),
+            project=project,
+            namespace=namespace,
+        )
+        memory = editing.edit(ctx, memory_id, details)
+    output.report(json, memory, f"Changed {memory.id}.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def history(memory_id: Id, json: Json = False) -> None:
+    """Show a memory whole, with its edits and the versions before and after it."""
+    from remembrancer.memory import editing
+
+    with opened() as ctx:
+        found, zone = editing.history(ctx, memory_id), ctx.zone()
+    if json:
+        output.print_json(found)
+        return
+    output.say(f"{found.memory.content}\n")
+    output.memory_table(found.versions, zone)
+    if found.revisions:
+        output.say()
+        rows = ((output.minute(each.replaced_at, zone), output.preview(each.content)) for each in found.revisions)
+        output.table(("Until", "It read"), rows)
+
+
+@commands.command(rich_help_panel=PANEL)
+def pin(
+    memory_id: Id,
+    priority: Annotated[int, typer.Option(min=0, help="Lower numbers come first.")] = 1,
+    label: Annotated[str, typer.Option(help="Why it is pinned.")] = "",
+    json: Json = False,
+) -> None:
+    """Pin a memory, so that assistants always see it and it never fades."""
+    from remembrancer.memory import editing
+
+    with opened() as ctx:
+        memory = editing.pin(ctx, memory_id, priority, label)
+    output.report(json, memory, f"Pinned {memory.id}.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def unpin(memory_id: Id, json: Json = False) -> None:
+    """Remove a pin."""
+    from remembrancer.memory import editing
+
+    with opened() as ctx:
+        was_pinned = editing.unpin(ctx, memory_id)
+    output.report(
+        json, {"id": memory_id, "was_pinned": was_pinned}, "Unpinned." if was_pinned else "It was not pinned."
+    )
+
+
+@commands.command(rich_help_panel=PANEL)
+def trash(
+    memory_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Move this memory to the trash.")] = None,
+    limit: Limit = 50,
+    json: Json = False,
+) -> None:
+    """List the trash, or move a memory there. It is erased after 30 days."""
+    from remembrancer.memory import forgetting, listing
+
+    with opened() as ctx:
+        if memory_id is not None:
+            item = forgetting.forget(ctx, memory_id, "trashed", types=[Memory]).item
+            output.report(json, {"id": item.id, "status": item.status}, f"Moved {item.id} to the trash.")
+            return
+        found = listing.by_standing(ctx, Filter(with_agents=True, statuses=("trashed",)), limit).memories
+        if json:
+            output.print_json(found)
+        else:
+            output.memory_table(found, ctx.zone(), empty="The trash is empty.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def namespaces(json: Json = False) -> None:
+    """List the namespaces that hold memories."""
+    from remembrancer.memory import listing
+
+    with opened() as ctx:
+        found, zone = listing.namespaces(ctx, with_agents=True), ctx.zone()
+    if json:
+        output.print_json(found)
+    else:
+        rows = ((each.name, f"{each.count:,}", output.day(each.created_at, zone)) for each in found)
+        output.table(("Namespace", "Memories", "Since"), rows, empty="No namespaces yet.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def erase_namespace(name: str, yes: Yes = False, json: Json = False) -> None:
+    """Erase everything in one namespace, for good."""
+    from remembrancer.memory import forgetting
+
+    with opened() as ctx:
+        contents = forgetting.namespace_contents(ctx, name)
+        listed = ", ".join(f"{table}: {number:,}" for table, number in contents.items())
+        confirm(f"Erase everything in {name!r} ({listed})? This cannot be undone.", yes)
+        erased = forgetting.erase_namespace(ctx, name)
+    output.report(json, erased, f"Erased the namespace {name!r}.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def entity(name: str, limit: Limit = 50, namespace: AnyNamespace = None, json: Json = False) -> None:
+    """Show an entity's neighbours in the graph."""
+    from remembrancer.memory import graph
+
+    with opened() as ctx:
+        edges = graph.neighbours(ctx, name, Filter(namespaces=only(namespace), with_agents=True), limit)
+    if json:
+        output.print_json(edges)
+    else:
+        rows = ((edge.subject, edge.predicate, edge.object, edge.memories) for edge in edges)
+        output.table(("From", "Relation", "To", "Memories"), rows, empty="It has no neighbours yet.")

@@ -1,0 +1,125 @@
+"""Tables, JSON and progress bars. Users' text is always printed as text, never as markup or terminal codes."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from zoneinfo import ZoneInfo
+
+    from remembrancer.context import Progress
+    from remembrancer.records.items import Memory
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_PREVIEW = 300
+_INTERNAL_FIELDS = frozenset({"words_digest", "line_digest", "origin", "digested", "dated"})
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2, default=_plain))
+
+
+def report(as_json: bool, value: Any, text: str) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        say(text)
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        names = (field.name for field in dataclasses.fields(value))
+        return {name: getattr(value, name) for name in names if name not in _INTERNAL_FIELDS}
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    if isinstance(value, date | Path):
+        return str(value)
+    raise TypeError(type(value))
+
+
+def say(text: str = "") -> None:
+    print(_CONTROL.sub("", text))
+
+
+def warn(text: str) -> None:
+    print(_CONTROL.sub("", text), file=sys.stderr)
+
+
+def preview(text: str, length: int = _PREVIEW) -> str:
+    line = " ".join(text[: length * 2].split())
+    return line if len(line) <= length and len(text) <= length * 2 else line[: length - 1] + "…"
+
+
+def day(moment: datetime, zone: ZoneInfo) -> str:
+    return moment.astimezone(zone).date().isoformat()
+
+
+def minute(moment: datetime, zone: ZoneInfo) -> str:
+    return moment.astimezone(zone).strftime("%Y-%m-%d %H:%M")
+
+
+def count(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = "Nothing to show.") -> None:
+    """A cell's lines after the first are dimmed. Only cells with spaces wrap, so ids stay whole."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    cells = [[_CONTROL.sub("", str(cell)) for cell in row] for row in rows]
+    if not cells:
+        say(empty)
+        return
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, show_header=any(headers))
+    for at, header in enumerate(headers):
+        grid.add_column(header, overflow="fold", no_wrap=all(" " not in row[at] and row[at].isascii() for row in cells))
+    for row in cells:
+        parts = [cell.partition("\n") for cell in row]
+        grid.add_row(*(Text.assemble(first, (gap + rest, "dim")) for first, gap, rest in parts))
+    Console().print(grid)
+
+
+def memory_table(memories: Iterable[Memory], zone: ZoneInfo, *, empty: str = "No memories.") -> None:
+    def describe(memory: Memory) -> str:
+        status = memory.status if memory.status != "active" else ""
+        namespace = memory.namespace if memory.namespace != "default" else ""
+        marks = (memory.id, "pinned" if memory.pinned else "", status, namespace, memory.project)
+        return f"{preview(memory.content)}\n{' · '.join(filter(None, marks))}"
+
+    rows = ((day(memory.about_at, zone), memory.type, describe(memory)) for memory in memories)
+    table(("Date", "Type", "Memory"), rows, empty=empty)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """On standard error, and only on a terminal."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (progress.TextColumn(label), progress.BarColumn(), progress.MofNCompleteColumn())
+    bar = progress.Progress(*columns, progress.TimeRemainingColumn(), console=console, transient=True)
+    task = bar.add_task(label, total=None)
+
+    def report(done: int, total: int | None) -> None:
+        # Started late, so that it does not draw over a download's own bar.
+        if console.is_terminal:
+            bar.start()
+        bar.update(task, completed=done, total=total)
+
+    try:
+        yield report
+    finally:
+        if console.is_terminal:
+            bar.stop()

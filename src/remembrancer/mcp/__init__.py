@@ -1,0 +1,1 @@
+"""The three toolsets. They only translate: every rule is in the core."""

@@ -1,0 +1,82 @@
+"""A toolset as an MCP server, for either transport."""
+
+import logging
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import anyio.from_thread
+import anyio.to_thread
+from mcp import types
+from mcp.server import Server
+from mcp.server.context import ServerRequestContext
+
+from remembrancer.context import Progress
+from remembrancer.errors import InvalidInput, RemembrancerError
+from remembrancer.mcp.toolset import Call, Tool, Toolset
+from remembrancer.text.clean import clean_text
+from remembrancer.version import __version__
+
+Request = ServerRequestContext[Any, Any]
+
+_PROGRESS_SECONDS = 0.25
+_log = logging.getLogger(__name__)
+
+
+def build_server(toolset: Toolset, call_for: Callable[[Request], Call]) -> Server[Any]:
+    """`call_for` says who is behind a request. It runs in a worker thread, so it may use the store."""
+
+    async def list_tools(request: Request, params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_describe(name, tool) for name, tool in toolset.tools.items()])
+
+    async def call_tool(request: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
+        return await anyio.to_thread.run_sync(run, request, params, abandon_on_cancel=True)
+
+    def run(request: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            if (tool := toolset.tools.get(params.name)) is None:
+                raise InvalidInput(f"Unknown tool: {params.name[:60]}. The tools are: {', '.join(toolset.tools)}.")
+            reply = tool.run(replace(call_for(request), progress=_reporter(request)), params.arguments or {})
+        except RemembrancerError as error:
+            return _failure(str(error))
+        except Exception as error:
+            # Only where it happened: the message could quote a memory.
+            where = "".join(traceback.format_tb(error.__traceback__))
+            _log.error("%s failed with %s\n%s", params.name, type(error).__name__, where)
+            return _failure(f"{params.name} failed unexpectedly. Ask the person to run `remembrancer doctor`.")
+        return types.CallToolResult(content=[_text(reply.text)], structured_content=reply.structured)
+
+    return Server(
+        "remembrancer",
+        version=__version__,
+        instructions=toolset.instructions,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def _describe(name: str, tool: Tool) -> types.Tool:
+    hints = types.ToolAnnotations(read_only_hint=tool.effect == "reads", destructive_hint=tool.effect == "destroys")
+    return types.Tool(name=name, description=tool.description, input_schema=tool.input_schema, annotations=hints)
+
+
+def _text(text: str) -> types.TextContent:
+    return types.TextContent(type="text", text=clean_text(text))
+
+
+def _failure(message: str) -> types.CallToolResult:
+    return types.CallToolResult(content=[_text(message)], is_error=True)
+
+
+def _reporter(request: Request) -> Progress:
+    reported_at = 0.0
+
+    def report(done: int, total: int | None) -> None:
+        nonlocal reported_at
+        if done == total or time.monotonic() > reported_at + _PROGRESS_SECONDS:
+            reported_at = time.monotonic()
+            anyio.from_thread.run(request.session.report_progress, done, total)
+
+    return report

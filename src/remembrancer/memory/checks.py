@@ -1,0 +1,69 @@
+"""Checks on what callers send. Each returns the value as it is stored, or raises with the cause."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+from remembrancer import limits
+from remembrancer.errors import InvalidInput, SecretRefused
+from remembrancer.text.clean import clean_text
+from remembrancer.text.secrets import find_secret
+
+Choice = TypeVar("Choice", bound=str)
+
+
+def optional_text(name: str, value: str, limit: int) -> str:
+    limits.check_size(name, value, limit)
+    value = clean_text(value).strip()
+    if kind := find_secret(value):
+        raise SecretRefused(
+            f"{name} holds a credential ({kind}), so nothing was saved. "
+            "Keep it in a password manager, and save only where to find it."
+        )
+    return value
+
+
+def text(name: str, value: str, limit: int = limits.CONTENT_CHARACTERS) -> str:
+    if checked := optional_text(name, value, limit):
+        return checked
+    raise InvalidInput(f"{name} is required and may not be blank.")
+
+
+def label(name: str, value: str, limit: int = limits.LABEL_CHARACTERS) -> str:
+    """A short name on one line. It may be empty."""
+    return " ".join(optional_text(name, value, limit).split())
+
+
+def labels(name: str, values: Sequence[str], limit: int = limits.LABEL_CHARACTERS) -> tuple[str, ...]:
+    limits.check_size(name, values, limits.LABELS_PER_ITEM, "entries")
+    return distinct(label(f"An entry of {name}", value, limit) for value in values)
+
+
+def distinct(values: Iterable[str]) -> tuple[str, ...]:
+    """Without blanks, and without repeats in another letter case."""
+    first: dict[str, str] = {}
+    for value in filter(None, values):
+        first.setdefault(value.casefold(), value)
+    return tuple(first.values())
+
+
+def share(name: str, value: float) -> float:
+    if not 0 <= value <= 1:
+        raise InvalidInput(f"{name} is {value}; give a number from 0 to 1.")
+    return float(value)
+
+
+def one_of(name: str, value: str, choices: Sequence[Choice]) -> Choice:
+    for choice in choices:
+        if choice == value.strip().lower():
+            return choice
+    raise InvalidInput(f"{name} cannot be {value[:60]!r}. Use one of: {', '.join(choices)}.")
+
+
+def json_object(name: str, value: dict[str, Any]) -> dict[str, Any]:
+    try:
+        serialised = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidInput(f"{name} must be plain JSON: {error}.") from None
+    checked: dict[str, Any] = json.loads(text(name, serialised, limits.METADATA_CHARACTERS))
+    return checked

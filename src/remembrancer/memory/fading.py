@@ -1,0 +1,62 @@
+"""Archiving what has gone unused. Nothing here destroys, and every sweep can be undone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from remembrancer.context import Context
+from remembrancer.memory import runs
+from remembrancer.records.filters import Filter
+from remembrancer.records.items import Memory
+from remembrancer.storage import memory_queries
+from remembrancer.storage.conditions import Condition, equal
+from remembrancer.storage.transaction import Transaction
+
+MAX_IDLE_DAYS = 90
+MAX_IDLE_DAYS_IF_RECALLED = 365
+LASTING_IMPORTANCE = 0.8
+
+
+@dataclass(frozen=True)
+class Swept:
+    memories: list[Memory]
+    remaining: int
+    run_id: str | None = None
+
+
+def sweep_candidates(ctx: Context, wanted: Filter) -> Condition:
+    now = ctx.now()
+    # "Over 90 whole days" begins with the 91st.
+    idle = memory_queries.idle(
+        ctx.caller.confine(wanted),
+        now - timedelta(days=MAX_IDLE_DAYS_IF_RECALLED + 1),
+        unrecalled_since=now - timedelta(days=MAX_IDLE_DAYS + 1),
+    )
+    return idle & memory_queries.may_fade(LASTING_IMPORTANCE) & equal(sweepable=True)
+
+
+def sweep(ctx: Context, *, dry_run: bool = False) -> Swept:
+    everything = Filter(with_agents=True)
+    with ctx.read() if dry_run else ctx.write() as tx:
+        memories = tx[Memory].select(sweep_candidates(ctx, everything))
+        remaining = memory_queries.count(tx, ctx.caller.confine(everything)) - len(memories)
+        if dry_run:
+            return Swept(memories, remaining)
+        run = runs.begin(ctx, tx, "sweep", ctx.caller.namespaces)
+        archive(ctx, tx.for_run(run.id), memories)
+        runs.finish(ctx, tx, run.id, {"archived": len(memories)})
+    return Swept(memories, remaining, run.id)
+
+
+def archive(ctx: Context, tx: Transaction, memories: Sequence[Memory]) -> None:
+    tx[Memory].put(*(replace(memory, status="archived", status_at=ctx.now()) for memory in memories))
+
+
+def expires(ctx: Context, memory: Memory) -> bool:
+    lasting = memory.pinned or memory.type == "boundary" or memory.importance >= LASTING_IMPORTANCE
+    return memory.status == "active" and not lasting and (memory.derived or ctx.settings.expire_all_memories)
+
+
+def expires_at(ctx: Context, memory: Memory) -> datetime | None:
+    """When the nightly pass will archive it, unless it is used first."""
+    return memory.used_at + timedelta(days=ctx.settings.expire_after_days) if expires(ctx, memory) else None

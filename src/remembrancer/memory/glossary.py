@@ -1,0 +1,56 @@
+"""Private words: nicknames, in-jokes and shorthand."""
+
+from collections.abc import Sequence
+
+from remembrancer import limits
+from remembrancer.context import Context
+from remembrancer.errors import InvalidInput
+from remembrancer.memory import checks
+from remembrancer.records.base import new_id
+from remembrancer.records.items import Word
+from remembrancer.text.entities import mentions
+
+
+def learn(
+    ctx: Context,
+    term: str,
+    definition: str,
+    aliases: Sequence[str] = (),
+    examples: Sequence[str] = (),
+    namespace: str | None = None,
+) -> Word:
+    """Add a word, or replace everything about the one with this exact term."""
+    namespace = ctx.caller.namespace(namespace)
+    if not (term := checks.label("term", term)):
+        raise InvalidInput("term is required and may not be blank.")
+    definition = checks.text("definition", definition, limits.NOTE_CHARACTERS)
+    aliases, examples = checks.labels("aliases", aliases), checks.labels("examples", examples, limits.NOTE_CHARACTERS)
+    with ctx.write() as tx:
+        now, old = ctx.now(), tx[Word].first(namespace=namespace, term=term)
+        word = Word(
+            id=old.id if old else new_id("glo"),
+            namespace=namespace,
+            term=term,
+            definition=definition,
+            aliases=aliases,
+            examples=examples,
+            created_at=old.created_at if old else now,
+            updated_at=now,
+        )
+        tx[Word].put(word)
+    return word
+
+
+def words(ctx: Context, namespace: str | None = None) -> list[Word]:
+    with ctx.read() as tx:
+        found = tx[Word].find(namespace=ctx.caller.namespace(namespace), status="active")
+    return sorted(found, key=lambda word: word.term.casefold())
+
+
+def used_in(ctx: Context, text: str, namespace: str | None = None) -> list[Word]:
+    return [word for word in words(ctx, namespace) if any(mentions(text, name) for name in names_of(word))]
+
+
+def names_of(word: Word) -> list[str]:
+    # One character would match nearly any Chinese sentence.
+    return [name for name in (word.term, *word.aliases) if len(name) > 1]

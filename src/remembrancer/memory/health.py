@@ -1,0 +1,94 @@
+"""The state of the store and its indexes, and bringing them up to date."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from remembrancer.context import Context, Progress, no_progress
+from remembrancer.embeddings import mismatch
+from remembrancer.errors import StorageError
+from remembrancer.records.caller import Caller
+from remembrancer.storage import index_checks
+
+EMBEDDING_LEASE = "embedding"
+
+
+@dataclass(frozen=True)
+class Health:
+    engine: str
+    location: str
+    embedding_model: str
+    # Passages that only keywords can find so far.
+    backlog: int
+    # Why recall is limited to keywords, if that is known without loading the model.
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class Reindexed:
+    rebuilt: bool
+    embedded: int
+
+
+def health(ctx: Context) -> Health:
+    with ctx.read() as tx:
+        stored, backlog = tx.index.model(), tx.index.backlog()
+    name, problem = ctx.embeddings.name, ctx.embeddings.failure
+    if stored and stored.name != name:
+        problem = str(mismatch(stored.name, name))
+    return Health(ctx.store.engine.name, ctx.store.engine.location, name, backlog, problem)
+
+
+def every_user(ctx: Context) -> list[Context]:
+    """For work that the store's owner or a background worker does on behalf of all."""
+    return [ctx.acting_as(Caller(user)) for user in ctx.store.engine.users()]
+
+
+def index_problems(ctx: Context) -> list[str]:
+    problems = []
+    for user in every_user(ctx):
+        try:
+            with user.read() as tx:
+                problems += index_checks.index_problems(tx)
+        except StorageError as error:
+            problems.append(f"the indexes cannot be read ({error.__cause__})")
+    return problems
+
+
+def reindex(ctx: Context, progress: Progress = no_progress, *, rebuild: bool = False) -> Reindexed:
+    """Mend the keyword index if it needs it, switch to the configured model, and embed everything."""
+    rebuild = rebuild or bool(index_problems(ctx))
+    if rebuild:
+        ctx.store.engine.reset_indexes()
+        for user in every_user(ctx):
+            with user.read() as tx:
+                batches = index_checks.unindexed_batches(tx)
+            for kind, ids in batches:
+                with user.write() as tx:
+                    index_checks.index_batch(tx, kind, ids)
+    ctx.embeddings.model()
+    return Reindexed(rebuild, sum(_embed_everything(user, progress) for user in every_user(ctx)))
+
+
+def embed_backlog(ctx: Context, should_stop: Callable[[], bool]) -> None:
+    """In the background. Does nothing when another process is already at it."""
+    with ctx.read() as tx:
+        if not tx.index.backlog(at_most=1):
+            return
+        stored = tx.index.model()
+    ctx.embeddings.model().check(stored)
+    with ctx.lease(EMBEDDING_LEASE) as lease:
+        while not should_stop() and lease.take() and ctx.embeddings.embed_batch(ctx.caller.user):
+            pass
+
+
+def _embed_everything(ctx: Context, progress: Progress) -> int:
+    with ctx.lease(EMBEDDING_LEASE) as lease:
+        lease.wait()
+        ctx.embeddings.switch_model(ctx.caller.user)
+        with ctx.read() as tx:
+            total, done = tx.index.backlog(), 0
+        while embedded := ctx.embeddings.embed_batch(ctx.caller.user):
+            done += embedded
+            progress(done, max(total, done))
+            lease.wait()
+    return done

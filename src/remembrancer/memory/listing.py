@@ -1,0 +1,66 @@
+"""Browsing memories: by standing with an offset, or by time or importance with a cursor."""
+
+import base64
+import json
+from dataclasses import dataclass
+
+from remembrancer.context import Context
+from remembrancer.errors import InvalidInput
+from remembrancer.records.filters import Filter
+from remembrancer.records.items import Memory
+from remembrancer.storage import memory_queries
+from remembrancer.storage.memory_queries import Namespace, Order, Place
+from remembrancer.storage.rows import to_column
+
+
+@dataclass(frozen=True)
+class Listing:
+    memories: list[Memory]
+    has_more: bool
+
+
+@dataclass(frozen=True)
+class CursorListing(Listing):
+    # One for each memory: where to go on from after it.
+    cursors: list[str]
+
+
+def by_standing(ctx: Context, wanted: Filter, limit: int, offset: int = 0) -> Listing:
+    """Pins first, then by importance and the latest change."""
+    wanted = ctx.caller.confine(wanted)
+    with ctx.read() as tx:
+        pins = memory_queries.pins(tx, wanted)
+        found = pins[offset : offset + limit + 1]
+        found += memory_queries.unpinned(tx, wanted, limit + 1 - len(found), max(offset - len(pins), 0))
+    return Listing(found[:limit], has_more=len(found) > limit)
+
+
+def by_cursor(ctx: Context, wanted: Filter, order: Order, limit: int, cursor: str | None = None) -> CursorListing:
+    """Pages neither skip nor repeat a memory, whatever is saved or edited between them."""
+    with ctx.read() as tx:
+        frozen_at, after = (
+            _read_cursor(cursor, order) if cursor else (to_column(memory_queries.last_edit(tx)) or 0, None)
+        )
+        placed = memory_queries.page(tx, ctx.caller.confine(wanted), order, after, frozen_at, limit + 1)
+    cursors = [_write_cursor(frozen_at, place) for place, _ in placed[:limit]]
+    return CursorListing([memory for _, memory in placed[:limit]], len(placed) > limit, cursors)
+
+
+def namespaces(ctx: Context, *, with_agents: bool = False) -> list[Namespace]:
+    """Those that hold active memories."""
+    with ctx.read() as tx:
+        return memory_queries.namespaces(tx, ctx.caller.confine(Filter(with_agents=with_agents)))
+
+
+def _write_cursor(frozen_at: int, place: Place) -> str:
+    return base64.urlsafe_b64encode(json.dumps([frozen_at, *place], separators=(",", ":")).encode()).decode()
+
+
+def _read_cursor(cursor: str, order: Order) -> tuple[int, Place]:
+    try:
+        frozen_at, *place = json.loads(base64.urlsafe_b64decode(cursor[:400]))
+        if isinstance(frozen_at, int) and abs(frozen_at) < 2**62 and memory_queries.is_place(order, place):
+            return frozen_at, tuple(place)
+    except (ValueError, TypeError):
+        pass
+    raise InvalidInput(f"cursor is not one that a list by {order} gave. Send it unchanged, or leave it out to start.")

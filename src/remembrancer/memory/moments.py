@@ -1,0 +1,29 @@
+"""Moments: a person's own words, kept for good. They are never repeats and never fade."""
+
+from collections.abc import Sequence
+
+from remembrancer.context import Context
+from remembrancer.memory import checks
+from remembrancer.records.base import new_id
+from remembrancer.records.filters import Filter
+from remembrancer.records.items import Moment
+from remembrancer.storage import log_queries
+
+
+def keep(ctx: Context, content: str, message_ids: Sequence[str] = (), namespace: str | None = None) -> Moment:
+    moment = Moment(
+        id=new_id("pcz"),
+        namespace=ctx.caller.namespace(namespace),
+        content=checks.text("content", content),
+        context_message_ids=checks.labels("context_message_ids", message_ids),
+        created_at=ctx.now(),
+    )
+    with ctx.write() as tx:
+        tx[Moment].put(moment)
+    ctx.embeddings.embed_saved(ctx.caller.user, moment.id)
+    return moment
+
+
+def newest(ctx: Context, wanted: Filter, limit: int, offset: int = 0) -> list[Moment]:
+    with ctx.read() as tx:
+        return log_queries.newest_moments(tx, ctx.caller.confine(wanted), limit, offset)

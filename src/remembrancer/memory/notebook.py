@@ -1,0 +1,61 @@
+"""Named pages of running notes, which are never recalled and never changed automatically."""
+
+from remembrancer import limits
+from remembrancer.context import Context
+from remembrancer.errors import InvalidInput, NotFound, TooLarge
+from remembrancer.memory import checks
+from remembrancer.records.base import new_id
+from remembrancer.records.items import Page
+
+
+def pages(ctx: Context, namespace: str | None = None) -> list[Page]:
+    """The latest edit first."""
+    with ctx.read() as tx:
+        found = tx[Page].find(namespace=ctx.caller.namespace(namespace))
+    return sorted(found, key=lambda page: page.updated_at, reverse=True)
+
+
+def read(ctx: Context, name: str, namespace: str | None = None) -> Page | None:
+    with ctx.read() as tx:
+        return tx[Page].first(namespace=ctx.caller.namespace(namespace), name=_page_name(name))
+
+
+def write(
+    ctx: Context, name: str, content: str, namespace: str | None = None, *, append: bool = False
+) -> tuple[Page, bool]:
+    """The page as it now stands, and whether it is new."""
+    name, namespace = _page_name(name), ctx.caller.namespace(namespace)
+    content = checks.text("content", content, limits.PAGE_CHARACTERS)
+    with ctx.write() as tx:
+        now, old = ctx.now(), tx[Page].first(namespace=namespace, name=name)
+        if old is None and tx[Page].count(namespace=namespace) >= limits.PAGES_PER_NAMESPACE:
+            raise TooLarge(f"The notebook is full at {limits.PAGES_PER_NAMESPACE} pages. Merge or delete some first.")
+        if old and append:
+            content = f"{old.content}\n{content}"
+            limits.check_size("The page with this added", content, limits.PAGE_CHARACTERS)
+        page = Page(
+            id=old.id if old else new_id("nb"),
+            namespace=namespace,
+            name=name,
+            content=content,
+            created_at=old.created_at if old else now,
+            updated_at=now,
+        )
+        tx[Page].put(page)
+    return page, old is None
+
+
+def delete(ctx: Context, name: str, namespace: str | None = None) -> Page:
+    name = _page_name(name)
+    with ctx.write() as tx:
+        page = tx[Page].first(namespace=ctx.caller.namespace(namespace), name=name)
+        if page is None:
+            raise NotFound(f"The notebook has no page named {name!r}. List the pages to see their names.")
+        tx[Page].delete(page.id)
+    return page
+
+
+def _page_name(name: str) -> str:
+    if checked := checks.label("name", " ".join(name.split()), limits.PAGE_NAME_CHARACTERS):
+        return checked
+    raise InvalidInput("name is required: say which page.")

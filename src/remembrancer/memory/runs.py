@@ -1,0 +1,104 @@
+"""Runs: each sweep, import and nightly pass is recorded, and can be undone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from remembrancer.context import Context, Progress, no_progress
+from remembrancer.errors import InvalidInput, NotFound
+from remembrancer.records.base import new_id
+from remembrancer.records.items import Memory
+from remembrancer.records.runs import Change, Run
+from remembrancer.storage import undo as journal
+from remembrancer.storage.conditions import Condition, equal
+from remembrancer.storage.transaction import Transaction
+
+_MEMORIES_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class RunDetails:
+    run: Run
+    # For each table, how many records were added, changed and removed.
+    counts: dict[str, dict[str, int]]
+    # Some of the memories that it touched, as they are now.
+    memories: list[Memory]
+
+
+@dataclass
+class Undone:
+    removed: int = 0
+    restored: int = 0
+    # Ids of what was edited since the run, and so was left alone.
+    left: list[str] = field(default_factory=list)
+
+
+def begin(ctx: Context, tx: Transaction, kind: str, namespaces: Sequence[str] | None) -> Run:
+    """Record a run. Transactions opened with its id are then journalled."""
+    reach = None if namespaces is None else tuple(namespaces)
+    run = Run(id=new_id("run"), kind=kind, namespaces=reach, started_at=ctx.now())
+    tx.for_run(None)[Run].put(run)
+    return run
+
+
+def finish(ctx: Context, tx: Transaction, run_id: str, report: dict[str, Any]) -> Run:
+    run = replace(_find(ctx, tx, run_id), finished_at=ctx.now(), report=report)
+    tx.for_run(None)[Run].put(run)
+    return run
+
+
+def latest(ctx: Context, limit: int = 50) -> list[Run]:
+    with ctx.read() as tx:
+        most = limit if ctx.caller.namespaces is None else None
+        found = tx[Run].select(Condition(), order="started_at DESC", limit=most)
+    return [run for run in found if _may_see(ctx, run)][:limit]
+
+
+def details(ctx: Context, run_id: str) -> RunDetails:
+    with ctx.read() as tx:
+        run = _find(ctx, tx, run_id)
+        changes = tx[Change].select(equal(run_id=run.id, item_table=Memory.table), limit=_MEMORIES_SHOWN)
+        memories = tx[Memory].get_many(change.item_id for change in changes).values()
+        shown = [
+            each for each in memories if ctx.caller.may_read(each.namespace) and not (each.forgotten or each.hidden)
+        ]
+        return RunDetails(run, journal.change_counts(tx, run.id), shown)
+
+
+def undo(ctx: Context, run_id: str, progress: Progress = no_progress) -> Undone:
+    """Reverse a run in batches, so that others can keep saving. After a crash, undoing again finishes the job."""
+    with ctx.read() as tx:
+        run = _find(ctx, tx, run_id)
+        total = tx[Change].count(run_id=run.id)
+    if run.undone_at:
+        raise InvalidInput(f"{run.id} was already undone.")
+    result, owner, done = Undone(), "", 0
+    while True:
+        with ctx.write() as tx:
+            changes = journal.next_changes(tx, run.id, owner)
+            if not changes:
+                tx[Run].put(replace(run, undone_at=ctx.now()))
+                break
+            reverted = journal.revert(tx, changes)
+            # Otherwise the next sweep or pass would archive them again.
+            tx[Memory].mark((each.id for each in reverted.restored if isinstance(each, Memory)), used_at=ctx.now())
+        result.removed += sum(each.depends_on is None or isinstance(each, Memory) for each in reverted.removed)
+        result.restored += sum(each.depends_on is None or isinstance(each, Memory) for each in reverted.restored)
+        result.left += [change.item_id for change in reverted.left]
+        owner, done = changes[-1].owner_id, done + len(changes)
+        progress(done, total)
+    ctx.embeddings.work_waiting.set()
+    return result
+
+
+def _find(ctx: Context, tx: Transaction, run_id: str) -> Run:
+    run = tx[Run].get(run_id[:200].strip())
+    if run is None or not _may_see(ctx, run):
+        raise NotFound(f"No run has the id {run_id[:200]!r}. `remembrancer runs` lists them.")
+    return run
+
+
+def _may_see(ctx: Context, run: Run) -> bool:
+    if run.namespaces is None:
+        return ctx.caller.namespaces is None
+    return all(map(ctx.caller.may_read, run.namespaces))

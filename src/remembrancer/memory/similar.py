@@ -1,0 +1,96 @@
+"""Memories that are close to another. Closeness cannot tell a repeat from a correction, so it only suggests."""
+
+from contextlib import suppress
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from remembrancer.context import Context
+from remembrancer.errors import StorageError
+from remembrancer.records.filters import Filter
+from remembrancer.records.items import Memory
+from remembrancer.storage.engine import Code
+from remembrancer.storage.index import decode_vectors
+from remembrancer.storage.search import Passage, Search
+from remembrancer.text.passages import split_passages
+from remembrancer.text.terms import terms
+
+MOST_SIMILAR = 3
+SIMILAR_COSINE = 0.88
+SIMILAR_OVERLAP = 0.5
+# `benchmarks/overwrite.py` measures these two.
+DUPLICATE_COSINE = 0.88
+DUPLICATE_WORDING = 0.6
+_CANDIDATES = 8
+_COMPARED_CHARACTERS = 4_000
+
+
+def close_to(ctx: Context, memory: Memory) -> tuple[list[Memory], bool]:
+    """The closest active memories of the same namespace and project, and whether this one is embedded yet."""
+    # The save has happened by now, and must not be reported as failed.
+    with suppress(StorageError), ctx.read() as tx:
+        search = Search(tx, Filter(namespaces=(memory.namespace,), projects=(memory.project,)), ["memory"])
+        embedded = tx.index.is_embedded(memory.id)
+        own = search.of_item(memory.id, limit=1)
+        if not own:
+            return [], embedded
+        code = search.codes([own[0].number]).get(own[0].number)
+        scores = _by_overlap(search, own[0]) if code is None else _by_cosine(search, code, SIMILAR_COSINE)
+        scores.pop(memory.id, None)
+        ids = sorted(scores, key=scores.__getitem__, reverse=True)[:MOST_SIMILAR]
+        found = tx[Memory].get_many(ids)
+        return [found[memory_id] for memory_id in ids], embedded
+    return [], False
+
+
+def near_duplicate(ctx: Context, memory: Memory) -> Memory | None:
+    """The active memory of the same place that says the same, a value aside. Raises `ModelError` with no model."""
+    start, stop = split_passages(memory.content)[0]
+    model, code = ctx.embeddings.embed_query(ctx.caller.user, memory.content[start:stop].strip())
+    with ctx.read() as tx:
+        model.check(tx.index.model())
+        place = Filter(namespaces=(memory.namespace,), projects=(memory.project,), scope=memory.scope)
+        cosines = _by_cosine(Search(tx, place, ["memory"]), code, DUPLICATE_COSINE)
+        candidates = tx[Memory].get_many(cosines).values()
+    wording = {other.id: shared_wording(memory.content, other.content) for other in candidates}
+    duplicates = [other for other in candidates if wording[other.id] >= DUPLICATE_WORDING]
+    return max(duplicates, key=lambda other: (wording[other.id] + cosines[other.id], other.about_at), default=None)
+
+
+def shared_wording(first: str, second: str) -> float:
+    """How much of two texts is the same words in the same order, from 0 to 1."""
+    if max(len(first), len(second)) > _COMPARED_CHARACTERS:
+        return _overlap(set(terms(first)), set(terms(second)))
+    return SequenceMatcher(None, _words(first), _words(second), autojunk=False).ratio()
+
+
+def _words(text: str) -> list[str]:
+    words = [word.strip(".,!?;:。，！？") for word in text.casefold().split()]
+    # Scripts without spaces are compared character by character.
+    return [part for word in words for part in (word if max(word, default="") >= "\u0e00" else [word])]
+
+
+def _overlap(first: set[str], second: set[str]) -> float:
+    return len(first & second) / max(len(first | second), 1)
+
+
+def _by_cosine(search: Search, code: Code, least: float) -> dict[str, float]:
+    passages = search.by_vector(code, _CANDIDATES)
+    codes = search.codes([passage.number for passage in passages])
+    passages = [passage for passage in passages if passage.number in codes]
+    if not passages:
+        return {}
+    cosines = decode_vectors(np.stack([codes[passage.number] for passage in passages])) @ decode_vectors(code)
+    return _best_of_each(passages, cosines.tolist(), least)
+
+
+def _by_overlap(search: Search, own: Passage) -> dict[str, float]:
+    holders = search.statistics(own.terms).holders
+    rarest = sorted(holders, key=holders.__getitem__)[:12]
+    passages = search.by_terms({term: 1 / holders[term] for term in rarest}, _CANDIDATES)
+    return _best_of_each(passages, [_overlap(set(own.terms), set(each.terms)) for each in passages], SIMILAR_OVERLAP)
+
+
+def _best_of_each(passages: list[Passage], scores: list[float], least: float) -> dict[str, float]:
+    ranked = sorted(zip(scores, (passage.item_id for passage in passages), strict=True))
+    return {item_id: score for score, item_id in ranked if score >= least}

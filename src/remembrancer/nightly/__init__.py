@@ -1,0 +1,1 @@
+"""The nightly pass: diary, learning, review and upkeep."""

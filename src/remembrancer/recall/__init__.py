@@ -1,0 +1,1 @@
+"""Finding the right memories for a query: candidates, ranking and relevance."""

@@ -1,0 +1,75 @@
+"""The graph as seen through a filter: only edges whose memory the filter lets through."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from remembrancer.records.filters import Filter
+from remembrancer.records.graph import Edge
+from remembrancer.storage.conditions import Condition, equal, matching
+from remembrancer.storage.engine import Row
+from remembrancer.storage.transaction import Transaction
+
+CO_OCCURS = "co_occurs"
+
+# `m` is the memory behind the edge `e`. CROSS JOIN makes SQLite read the tables in this order.
+_MENTIONS = "mentions e CROSS JOIN memories m"
+_RELATIONS = "relations e CROSS JOIN memories m"
+_LINKS = "links e CROSS JOIN memories m"
+_PAIRS = "mentions e CROSS JOIN memories m CROSS JOIN mentions other"
+_SAME_MEMORY = "other.user_id = e.user_id AND other.memory_id = e.memory_id"
+
+
+def _query(tx: Transaction, columns: str, tables: str, wanted: Filter, extra: Condition) -> tuple[str, list[Any]]:
+    condition = extra & matching(wanted)
+    sql = f"""SELECT {columns} FROM {tables}
+              WHERE e.user_id = ? AND m.user_id = e.user_id AND m.id = e.memory_id AND {condition.sql}"""
+    return sql, [tx.user, *condition.parameters]
+
+
+def _rows(tx: Transaction, columns: str, tables: str, wanted: Filter, extra: Condition, tail: str = "") -> list[Row]:
+    sql, parameters = _query(tx, columns, tables, wanted, extra)
+    return tx.connection.execute(f"{sql} {tail}", parameters)
+
+
+def _count_distinct(tx: Transaction, columns: str, tables: str, wanted: Filter, extra: Condition) -> int:
+    sql, parameters = _query(tx, f"DISTINCT {columns}", tables, wanted, extra)
+    return int(tx.connection.execute(f"SELECT count(*) FROM ({sql}) AS found", parameters)[0][0])
+
+
+def entity_count(tx: Transaction, wanted: Filter) -> int:
+    return _count_distinct(tx, "e.entity", _MENTIONS, wanted, Condition())
+
+
+def edge_count(tx: Transaction, wanted: Filter) -> int:
+    asserted = _count_distinct(tx, "e.subject, e.predicate, e.object", _RELATIONS, wanted, Condition())
+    pairs = Condition(f"{_SAME_MEMORY} AND other.entity > e.entity")
+    return asserted + _count_distinct(tx, "e.entity, other.entity AS second", _PAIRS, wanted, pairs)
+
+
+def asserted(tx: Transaction, wanted: Filter, entities: Sequence[str], limit: int) -> list[Edge]:
+    """Asserted triples with one of these entities at either end."""
+    columns = "e.subject, e.predicate, e.object, count(*)"
+    tail = f"GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3 LIMIT {int(limit)}"
+    ends = [equal(**{end: list(entities)}) for end in ("e.subject", "e.object")]
+    return list(dict.fromkeys(Edge(*row) for end in ends for row in _rows(tx, columns, _RELATIONS, wanted, end, tail)))
+
+
+def co_occurring(tx: Transaction, wanted: Filter, entities: Sequence[str], limit: int, sample: int) -> list[Edge]:
+    """What is named beside these entities, in the first `sample` such pairs."""
+    extra = equal(**{"e.entity": list(entities)}) & Condition(f"{_SAME_MEMORY} AND other.entity <> e.entity")
+    sql, parameters = _query(tx, "e.entity AS one, other.entity AS two", _PAIRS, wanted, extra)
+    rows = tx.connection.execute(
+        f"SELECT one, two, count(*) FROM ({sql} LIMIT ?) AS pairs GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT ?",
+        [*parameters, sample, limit],
+    )
+    return [Edge(one, CO_OCCURS, two, memories) for one, two, memories in rows]
+
+
+def names(tx: Transaction, wanted: Filter, entities: Sequence[str]) -> dict[str, str]:
+    """How each entity is written."""
+    extra = equal(**{"e.entity": list(entities)})
+    return dict(_rows(tx, "e.entity, min(e.name)", _MENTIONS, wanted, extra, "GROUP BY 1"))
+
+
+def link_strengths(tx: Transaction, wanted: Filter) -> list[int]:
+    return [strength for (strength,) in _rows(tx, "e.strength", _LINKS, wanted, Condition())]

@@ -1,0 +1,1 @@
+"""The HTTP server: remote MCP, the REST API, the admin page and the chat gateway."""

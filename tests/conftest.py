@@ -1,0 +1,79 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from remembrancer.models.embedder import load_embedder
+from remembrancer.settings import load_settings
+from tests.support.embedding_endpoint import embedding_endpoint
+from tests.support.home import Home
+from tests.support.postgres import Cluster
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+# A developer's own settings must never reach a test.
+for name in [name for name in os.environ if name.startswith("REMEMBRANCER_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def downloaded_model(tmp_path_factory):
+    load_embedder(load_settings(tmp_path_factory.mktemp("unused")))
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    server = Cluster().create()
+    yield server
+    server.remove()
+
+
+@pytest.fixture
+def sqlite_home(tmp_path, downloaded_model):
+    home = Home(tmp_path / "home")
+    with home.cleanup:
+        yield home
+
+
+@pytest.fixture
+def postgres_home(tmp_path, downloaded_model, cluster):
+    database = cluster.new_database()
+    home = Home(tmp_path / "postgres-home", cluster.url(database))
+    with home.cleanup:
+        yield home
+    cluster.execute(f"DROP DATABASE {database} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def home(request):
+    """An empty store. A test that uses it runs on both engines."""
+    return request.getfixturevalue(f"{request.param}_home")
+
+
+@pytest.fixture
+def ctx(home):
+    return home.context()
+
+
+@pytest.fixture
+def companion(home, ctx):
+    return home.client("companion", ctx)
+
+
+@pytest.fixture
+def records(home, ctx):
+    return home.client("records", ctx)
+
+
+@pytest.fixture
+def workspace(home, ctx):
+    return home.client("workspace", ctx)
+
+
+@pytest.fixture
+def endpoint():
+    with embedding_endpoint() as server:
+        yield server
