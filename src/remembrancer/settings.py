@@ -45,6 +45,12 @@ class Settings(BaseSettings):
     anthropic_upstream_url: str | None = None
     anthropic_upstream_key: SecretStr | None = None
     public_url: str | None = None
+    # Names under which `serve` may be reached, besides loopback and PUBLIC_URL's.
+    allowed_hosts: list[str] = []
+    # For each user, the server's folders that `ingest` may read over HTTP.
+    ingest_folders: dict[str, list[Path]] = {}
+
+    backups_kept: int = Field(default=7, ge=0)
 
     @field_validator("home", "cache")
     @classmethod

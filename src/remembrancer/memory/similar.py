@@ -4,6 +4,7 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 
 import numpy as np
+import regex
 
 from remembrancer.context import Context
 from remembrancer.errors import StorageError
@@ -13,16 +14,20 @@ from remembrancer.storage.engine import Code
 from remembrancer.storage.index import decode_vectors
 from remembrancer.storage.search import Passage, Search
 from remembrancer.text.passages import split_passages
+from remembrancer.text.scripts import UNSEGMENTED
 from remembrancer.text.terms import terms
 
 MOST_SIMILAR = 3
 SIMILAR_COSINE = 0.88
 SIMILAR_OVERLAP = 0.5
-# `benchmarks/overwrite.py` measures these two.
-DUPLICATE_COSINE = 0.88
-DUPLICATE_WORDING = 0.6
+# `benchmarks/overwrite.py` measures these.
+REWORDED_COSINE = 0.95
+ONE_CHANGE_COSINE = 0.8
+ONE_CHANGE_WORDING = 0.6
+LONG_TEXT_OVERLAP = 0.8
 _CANDIDATES = 8
-_COMPARED_CHARACTERS = 4_000
+# Scripts without spaces are compared character by character.
+_WORD = regex.compile(rf"[{UNSEGMENTED}]|[\w--[{UNSEGMENTED}]]+(?:[.:,]\d+)*", regex.V1)
 
 
 def close_to(ctx: Context, memory: Memory) -> tuple[list[Memory], bool]:
@@ -50,24 +55,23 @@ def near_duplicate(ctx: Context, memory: Memory) -> Memory | None:
     with ctx.read() as tx:
         model.check(tx.index.model())
         place = Filter(namespaces=(memory.namespace,), projects=(memory.project,), scope=memory.scope)
-        cosines = _by_cosine(Search(tx, place, ["memory"]), code, DUPLICATE_COSINE)
+        cosines = _by_cosine(Search(tx, place, ["memory"]), code, ONE_CHANGE_COSINE)
         candidates = tx[Memory].get_many(cosines).values()
-    wording = {other.id: shared_wording(memory.content, other.content) for other in candidates}
-    duplicates = [other for other in candidates if wording[other.id] >= DUPLICATE_WORDING]
-    return max(duplicates, key=lambda other: (wording[other.id] + cosines[other.id], other.about_at), default=None)
+    duplicates = [other for other in candidates if _says_the_same(memory.content, other.content, cosines[other.id])]
+    return max(duplicates, key=lambda other: (cosines[other.id], other.about_at), default=None)
 
 
-def shared_wording(first: str, second: str) -> float:
-    """How much of two texts is the same words in the same order, from 0 to 1."""
-    if max(len(first), len(second)) > _COMPARED_CHARACTERS:
-        return _overlap(set(terms(first)), set(terms(second)))
-    return SequenceMatcher(None, _words(first), _words(second), autojunk=False).ratio()
+def _says_the_same(first: str, second: str, cosine: float) -> bool:
+    # The cosine is only that of one passage.
+    if max(len(split_passages(first)), len(split_passages(second))) > 1:
+        return _overlap(set(terms(first)), set(terms(second))) >= LONG_TEXT_OVERLAP
+    matcher = SequenceMatcher(None, _words(first), _words(second), autojunk=False)
+    changes = sum(operation != "equal" for operation, *_ in matcher.get_opcodes())
+    return cosine >= REWORDED_COSINE or (changes <= 1 and matcher.ratio() >= ONE_CHANGE_WORDING)
 
 
 def _words(text: str) -> list[str]:
-    words = [word.strip(".,!?;:。，！？") for word in text.casefold().split()]
-    # Scripts without spaces are compared character by character.
-    return [part for word in words for part in (word if max(word, default="") >= "\u0e00" else [word])]
+    return [word for word in _WORD.findall(text.casefold().replace("现在", "")) if word != "now"]
 
 
 def _overlap(first: set[str], second: set[str]) -> float:

@@ -80,8 +80,8 @@ def later_first(ranked: list[Ranked], query: Query, as_of: datetime | None) -> l
         old, new = set(earlier.passage.terms), set(later.passage.terms)
         if (later.passage.derived and not earlier.passage.derived) or (old - new) & set(query.terms):
             return False
-        if later.vector is not None and earlier.vector is not None:
-            return float(later.vector @ earlier.vector) >= 0.9
+        if later.vector is not None and earlier.vector is not None and later.vector @ earlier.vector >= 0.9:
+            return True
         return len(old & new) >= 0.5 * min(len(old), len(new)) > 0
 
     leaders = sorted(ranked[:8], key=when)
