@@ -1,18 +1,18 @@
 """The Python API: `remembrancer.open()`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
 from remembrancer.context import Clock, Context, system_clock
-from remembrancer.embeddings import Embeddings
+from remembrancer.embeddings import RECALL_PATIENCE_SECONDS, Embeddings
 from remembrancer.memory import conversations, editing, forgetting, health, listing, saving
 from remembrancer.memory.drafts import Details, Draft
-from remembrancer.recall import search
+from remembrancer.recall import injection, search
 from remembrancer.records.caller import LOCAL_USER, Caller
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Item, Memory, Status
+from remembrancer.records.items import Item, Memory, Moment, Status
 from remembrancer.settings import Settings, load_settings
 from remembrancer.storage.store import Store
 
@@ -64,6 +64,19 @@ class Remembrancer:
             as_of=as_of,
         )
         return search.recall(self.context, query, wanted, limit, moments=True, excerpts=limit)
+
+    def choose(
+        self,
+        prompt: str,
+        limit: int = 3,
+        *,
+        namespace: str | None = None,
+        exclude: Collection[str] = (),
+        patience: float = RECALL_PATIENCE_SECONDS,
+    ) -> list[search.Hit[Memory | Moment]]:
+        """What is worth adding to a prompt unasked. Stricter than `recall`, and never counts as use."""
+        wanted = Filter(namespaces=(self.context.caller.namespace(namespace),))
+        return injection.choose(self.context, prompt, wanted, limit=limit, exclude=exclude, patience=patience)
 
     def log(
         self, lines: Sequence[conversations.Line], conversation_id: str | None = None, *, namespace: str | None = None

@@ -162,7 +162,7 @@ class Embeddings:
     def _within(self, deadline: float, work: Callable[[], T]) -> T:
         def wait() -> T:
             try:
-                return _in_thread(work).result(max(deadline - time.monotonic(), 0.5))
+                return _in_thread(work).result(max(deadline - time.monotonic(), 0.05))
             except TimeoutError:
                 raise ModelError("The embedding model did not answer in time.") from None
 

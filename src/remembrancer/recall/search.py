@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from remembrancer.context import Context
+from remembrancer.embeddings import RECALL_PATIENCE_SECONDS
 from remembrancer.errors import ModelError, StorageError
 from remembrancer.recall import links, ranking
 from remembrancer.recall.query import Query, read_query
@@ -61,6 +62,7 @@ def recall(
     excerpts: int = 0,
     asked_at: datetime | None = None,
     track: bool = True,
+    patience: float = RECALL_PATIENCE_SECONDS,
 ) -> Recalled:
     """The best hits, and none if nothing is relevant.
 
@@ -70,7 +72,7 @@ def recall(
     query = read_query(text, (asked_at or wanted.as_of or ctx.now()).astimezone(ctx.zone()))
     model = code = notice = None
     try:
-        model, code = ctx.embeddings.embed_query(ctx.caller.user, query.text)
+        model, code = ctx.embeddings.embed_query(ctx.caller.user, query.text, patience)
     except ModelError as error:
         notice = f"Only keywords were searched. {error}"
 
