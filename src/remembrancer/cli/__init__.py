@@ -9,6 +9,11 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
 
+    if sys.argv[1:2] == ["hook"]:
+        from remembrancer.cli import hook
+
+        hook.run(sys.argv[2:])
+
     from remembrancer.cli.app import app
     from remembrancer.errors import RemembrancerError
 

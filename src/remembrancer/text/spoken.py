@@ -1,0 +1,99 @@
+"""Tell what was said in a chat from what an app or a paste put there."""
+
+import re
+
+MEMORY_TAG = "remembered-notes"
+OMITTED = "[…]"
+
+# What apps wrap around their own additions to a prompt.
+_APP_TAGS = (
+    MEMORY_TAG,
+    "system-reminder",
+    "task-notification",
+    "local-command-stdout",
+    "local-command-caveat",
+    "ide_selection",
+    "ide_opened_file",
+    "environment_context",
+    "environment_details",
+    "user_instructions",
+    "INSTRUCTIONS",
+)
+_APP_OPENING = re.compile(rf"<({'|'.join(_APP_TAGS)})>")
+_REASONING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL)
+
+_FENCED = re.compile(r"^[ \t]*+(`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^[ \t]*+\1[`~]*+[ \t]*+$|\Z)", re.DOTALL | re.MULTILINE)
+_ATTACHED = re.compile(r"<(documents?|attachment|file|pasted[_-]\w+)(?: [^<>]*+)?>.*?(?:</\1(?: [^<>]*+)?>|\Z)", re.S)
+_CODE_LINE = re.compile(
+    r"""[{}\[\]]\s*+[,;]?$ | \);$ | ^\s*+[)\]}] | ^(?:\t|[ ]{4})\s*+(?![-*•]\s|\d+[.)]\s)\S
+      | ^\s*+(?:\$[ ]|>>>[ ]|@@[ ]|diff[ ]--|Traceback[ ]\(|File[ ]"|\#include|\#!/|</?\w+[^<>]*+>$)
+      | ^\s*+(?:(?:def|class|function|func|fn)[ ]\w+[(:]|import[ ][\w.]+;?$|from[ ][\w.]+[ ]import[ ])
+      | ^\s*+(?:(?:const|let|var|export)[ ])?[\w.\[\]]++[ ]?[+:]?=[ ]?\S | ^\s*+[\w.]++\(.*\)$
+      | ^\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d | ^\s*+(?:SELECT|INSERT|UPDATE|CREATE|FROM|WHERE)[ ] | ^\w*Error:""",
+    re.VERBOSE,
+)
+_PARAGRAPH_BREAK = re.compile(r"\n(?:[ \t]*+\n)++")
+# Few people type more than this into one prompt.
+_TYPED_CHARACTERS = 2_000
+_REMARK_CHARACTERS = 500
+
+
+def without_app_text(text: str) -> str:
+    """A prompt without our own block of memories and the instructions that its app added."""
+    kept, at, unclosed = [], 0, set()
+    for opening in _APP_OPENING.finditer(text):
+        if opening.start() < at or opening[1] in unclosed:
+            continue
+        closing = f"</{opening[1]}>"
+        if (end := text.find(closing, opening.end())) < 0:
+            unclosed.add(opening[1])
+        else:
+            kept.append(text[at : opening.start()])
+            at = end + len(closing)
+    return "".join([*kept, text[at:]]).strip()
+
+
+def without_reasoning(text: str) -> str:
+    """A reply without the thinking that some local models write in front of it."""
+    return _REASONING.sub("", text).strip()
+
+
+def without_code(text: str) -> str:
+    """Prose alone: a mark stands where code, logs or an attached document were."""
+    text = _ATTACHED.sub(OMITTED, _FENCED.sub(OMITTED, text.replace("\r\n", "\n")))
+    return _joined([_prose_of(paragraph) for paragraph in _PARAGRAPH_BREAK.split(text)])
+
+
+def typed(prompt: str) -> str:
+    """The person's own words. Of a prompt too long to be typed, those are the remarks before and after the paste."""
+    prose = without_code(without_app_text(prompt))
+    if len(prose) <= _TYPED_CHARACTERS:
+        return prose
+    paragraphs = prose.split("\n\n")
+    parts = paragraphs if len(paragraphs) > 1 else prose.split("\n")
+    # After "Summarise this:" comes the document, to its end, unless a question follows it.
+    first, last = parts[0].partition(":\n")[0], parts[-1]
+    if first != parts[0] or first.endswith((":", "：")):
+        last = last if last.endswith(("?", "？")) else ""
+    return _joined([_if_remark(first), OMITTED, _if_remark(last)])
+
+
+def _if_remark(text: str) -> str:
+    return text if len(text) <= _REMARK_CHARACTERS else ""
+
+
+def _prose_of(paragraph: str) -> str:
+    lines = paragraph.split("\n")
+    code = [at for at, line in enumerate(lines) if line != OMITTED and _CODE_LINE.search(line[:300].rstrip())]
+    # One such line among others is more likely a sentence that quotes some code.
+    if len(code) < 2 and not (code and len(lines) == 1 and paragraph[0].isspace()):
+        return paragraph
+    return "\n".join([*lines[: code[0]], OMITTED, *lines[code[-1] + 1 :]])
+
+
+def _joined(paragraphs: list[str]) -> str:
+    kept: list[str] = []
+    for paragraph in filter(None, map(str.strip, paragraphs)):
+        if paragraph != OMITTED or kept[-1:] != [OMITTED]:
+            kept.append(paragraph)
+    return "" if kept == [OMITTED] else "\n\n".join(kept)
