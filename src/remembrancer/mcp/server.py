@@ -9,7 +9,7 @@ from typing import Any
 
 import anyio.from_thread
 import anyio.to_thread
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.context import ServerRequestContext
 
@@ -25,8 +25,13 @@ _PROGRESS_SECONDS = 0.25
 _log = logging.getLogger(__name__)
 
 
-def build_server(toolset: Toolset, call_for: Callable[[Request], Call]) -> Server[Any]:
-    """`call_for` says who is behind a request. It runs in a worker thread, so it may use the store."""
+def build_server(
+    toolset: Toolset, call_for: Callable[[Request], Call], explain: Callable[[RemembrancerError], str] = str
+) -> Server[Any]:
+    """`call_for` says who is behind a request. It runs in a worker thread, so it may use the store.
+
+    `explain` says what the caller is told of a failure.
+    """
 
     async def list_tools(request: Request, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_describe(name, tool) for name, tool in toolset.tools.items()])
@@ -40,11 +45,9 @@ def build_server(toolset: Toolset, call_for: Callable[[Request], Call]) -> Serve
                 raise InvalidInput(f"Unknown tool: {params.name[:60]}. The tools are: {', '.join(toolset.tools)}.")
             reply = tool.run(replace(call_for(request), progress=_reporter(request)), params.arguments or {})
         except RemembrancerError as error:
-            return _failure(str(error))
+            return _failure(explain(error))
         except Exception as error:
-            # Only where it happened: the message could quote a memory.
-            where = "".join(traceback.format_tb(error.__traceback__))
-            _log.error("%s failed with %s\n%s", params.name, type(error).__name__, where)
+            log_crash(params.name, error)
             return _failure(f"{params.name} failed unexpectedly. Ask the person to run `remembrancer doctor`.")
         return types.CallToolResult(content=[_text(reply.text)], structured_content=reply.structured)
 
@@ -54,7 +57,33 @@ def build_server(toolset: Toolset, call_for: Callable[[Request], Call]) -> Serve
         instructions=toolset.instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_resources=_no_resources,
+        on_list_resource_templates=_no_resource_templates,
+        on_read_resource=_no_such_resource,
+        on_list_prompts=_no_prompts,
     )
+
+
+def log_crash(what: str, error: BaseException) -> None:
+    # Only where it happened: the message could quote a memory.
+    _log.error("%s failed with %s\n%s", what, type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+
+
+# Some clients ask for resources and prompts whatever a server offers, and show a refusal as a fault.
+async def _no_resources(request: Request, params: Any) -> types.ListResourcesResult:
+    return types.ListResourcesResult(resources=[])
+
+
+async def _no_resource_templates(request: Request, params: Any) -> types.ListResourceTemplatesResult:
+    return types.ListResourceTemplatesResult(resource_templates=[])
+
+
+async def _no_such_resource(request: Request, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    raise MCPError(types.INVALID_PARAMS, "Resource not found", {"uri": params.uri})
+
+
+async def _no_prompts(request: Request, params: Any) -> types.ListPromptsResult:
+    return types.ListPromptsResult(prompts=[])
 
 
 def _describe(name: str, tool: Tool) -> types.Tool:

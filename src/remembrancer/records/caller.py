@@ -1,6 +1,7 @@
 """Who is calling, and which namespaces they may reach."""
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from remembrancer import limits
@@ -12,10 +13,18 @@ DEFAULT_NAMESPACE = "default"
 
 
 def checked_namespace(name: str) -> str:
-    limits.check_size("namespace", name, limits.NAMESPACE_CHARACTERS)
+    return _checked_name("namespace", name)
+
+
+def checked_user(name: str) -> str:
+    return _checked_name("user", name)
+
+
+def _checked_name(what: str, name: str) -> str:
+    limits.check_size(what, name, limits.NAMESPACE_CHARACTERS)
     name = unicodedata.normalize("NFC", name.strip())
     if not name or not name.isprintable():
-        raise InvalidInput(f"namespace {name!r} is not usable. Give a name of printable characters.")
+        raise InvalidInput(f"{what} {name!r} is not usable. Give a name of printable characters.")
     return name
 
 
@@ -34,6 +43,19 @@ class Caller:
         if self.namespaces and DEFAULT_NAMESPACE not in self.namespaces:
             return self.namespaces[0]
         return DEFAULT_NAMESPACE
+
+    @property
+    def has_full_access(self) -> bool:
+        return self.namespaces is None and not self.read_only
+
+    def narrowed(self, namespaces: Sequence[str] | None, read_only: bool) -> "Caller":
+        """The same user with no more access than this. None keeps the namespaces as they are."""
+        if namespaces is None:
+            return Caller(self.user, self.namespaces, self.read_only or read_only)
+        if not namespaces:
+            raise InvalidInput("namespaces is empty. Name at least one, or leave it out for all.")
+        limits.check_size("namespaces", namespaces, limits.LABELS_PER_ITEM, "entries")
+        return Caller(self.user, tuple(dict.fromkeys(map(self.namespace, namespaces))), self.read_only or read_only)
 
     def may_read(self, namespace: str) -> bool:
         return self.namespaces is None or namespace in self.namespaces
@@ -66,3 +88,9 @@ class Caller:
     def require_write(self) -> None:
         if self.read_only:
             raise Forbidden("This key is read-only. Ask the owner for a key that may write.")
+
+    def require_full_access(self) -> None:
+        """For what touches all of a user's namespaces."""
+        self.require_write()
+        if self.namespaces is not None:
+            raise Forbidden("This affects every namespace, and this key is confined to some. Use an unconfined key.")
