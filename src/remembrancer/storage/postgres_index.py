@@ -4,8 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from remembrancer.storage import postgres_hnsw
 from remembrancer.storage.conditions import Condition, equal
-from remembrancer.storage.engine import Code, Connection, Entry, Numbers, Shelf
+from remembrancer.storage.engine import Code, Connection, Entry, Numbers, Row, Shelf
+
+# How many candidates a search of an approximate index keeps, and the most that pgvector allows.
+_SEARCH_BREADTH = 400
+_WIDEST_SEARCH = 1_000
 
 
 def _columns(entries: Sequence[Entry]) -> list[list[object]]:
@@ -66,14 +71,42 @@ class PostgresVectorIndex:
         return {passage: np.frombuffer(sent, ">f2", offset=4).astype(np.int8) for passage, sent in rows}
 
     def nearest(self, shelves: Sequence[Shelf], code: Code, limit: int, among: Sequence[int] | None) -> list[int]:
-        condition = equal(shelf=[shelf.number for shelf in shelves])
-        condition &= Condition() if among is None else equal(passage=list(among))
-        rows = self._execute(
-            f"""SELECT passage FROM vectors WHERE user_id = ? AND {condition.sql}
-                ORDER BY vector <=> ?::halfvec, passage LIMIT ?""",
-            [self._user, *condition.parameters, _literal(code), limit],
-        )
-        return [passage for (passage,) in rows]
+        found: list[Row] = []
+        to_scan = []
+        for shelf in shelves:
+            is_large = shelf.passages >= postgres_hnsw.LARGE_SHELF and len(code) <= postgres_hnsw.MOST_DIMENSIONS
+            near = self._approximate(shelf, code, limit) if is_large and among is None else []
+            if len(near) == limit:
+                found += near
+            else:
+                to_scan.append(shelf.number)
+        if to_scan:
+            found += self._exact(to_scan, code, limit, among)
+        return [passage for _, passage in sorted(found)[:limit]]
 
     def size(self) -> int:
         return int(self._execute("SELECT count(*) FROM vectors WHERE user_id = ?", [self._user])[0][0])
+
+    def _exact(self, shelves: list[int], code: Code, limit: int, among: Sequence[int] | None) -> list[Row]:
+        condition = equal(shelf=shelves) & (Condition() if among is None else equal(passage=list(among)))
+        return self._execute(
+            f"""SELECT vector <=> ?::halfvec, passage FROM vectors
+                WHERE user_id = ? AND {condition.sql} ORDER BY 1, 2 LIMIT ?""",
+            [_literal(code), self._user, *condition.parameters, limit],
+        )
+
+    def _approximate(self, shelf: Shelf, code: Code, limit: int) -> list[Row]:
+        """Through the shelf's own index. Until that is built, the same query scans the shelf."""
+        # The iterative scan goes on past rows that were deleted and not yet vacuumed.
+        self._execute(
+            """SELECT set_config('hnsw.ef_search', ?, true), set_config('hnsw.iterative_scan', 'relaxed_order', true),
+                      set_config('enable_sort', 'off', true)""",
+            [str(min(max(_SEARCH_BREADTH, 2 * limit), _WIDEST_SEARCH))],
+        )
+        found = self._execute(
+            f"""SELECT {postgres_hnsw.indexed_vector(len(code))} <=> ?::halfvec, passage FROM vectors
+                WHERE user_id = ? AND shelf = ? AND vector_dims(vector) = {len(code)} ORDER BY 1 LIMIT ?""",
+            [_literal(code), self._user, shelf.number, limit],
+        )
+        self._execute("SET LOCAL enable_sort = on")
+        return found

@@ -20,6 +20,12 @@ class Store:
         with self.engine.transaction(user, mode) as connection:
             yield Transaction(connection, user, run_id)
 
+    def tune_indexes(self, *, wait: bool = True) -> None:
+        """Give approximate vector indexes to the users who have grown to need them, if the engine has such."""
+        if indexes := getattr(self.engine, "approximate_indexes", None):
+            update = indexes.update if wait else indexes.update_in_background
+            update()
+
     def close(self) -> None:
         self.engine.close()
 
@@ -31,6 +37,7 @@ def _open_engine(settings: Settings) -> Engine:
         from remembrancer.storage.postgres import PostgresEngine
     except ImportError:
         raise StorageError(
-            "DATABASE_URL is set, but PostgreSQL support is missing. Install Remembrancer with its `postgres` extra."
+            "DATABASE_URL is set, but PostgreSQL support is missing. "
+            "Install Remembrancer with its `postgres` extra: remembrancer[postgres]."
         ) from None
     return PostgresEngine(settings.database_url.get_secret_value())
