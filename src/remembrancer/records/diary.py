@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from remembrancer.records.base import Record
 
@@ -12,7 +12,7 @@ Span = Literal["day", "week", "month"]
 @dataclass(frozen=True, kw_only=True)
 class DiaryEntry(Record):
     table = "diary"
-    bookkeeping = ("hidden",)
+    bookkeeping = ("hidden", "outlived")
 
     namespace: str
     span: Span
@@ -23,4 +23,14 @@ class DiaryEntry(Record):
     source_message_ids: tuple[str, ...] = ()
     source_days: int = 1
     updated_at: datetime
+    # Blank, because everything that it told of is forgotten.
     hidden: bool = False
+    language: str = ""
+    # The sentence that stands for it in the summary above.
+    highlight: str = ""
+    # What a day's entry quotes, each with its source, so that it can be written again once messages are gone.
+    quotes: tuple[dict[str, Any], ...] = ()
+    # A digest of what it was written from.
+    basis: str = ""
+    # Whether retention has removed some of its messages.
+    outlived: bool = False

@@ -44,6 +44,8 @@ class Searchable(Item):
     content: str
     # Out of sight because something that it repeats was forgotten.
     hidden: bool = False
+    # Whether the nightly pass has read it.
+    digested: bool = False
 
     @property
     def about_at(self) -> datetime:
@@ -65,7 +67,7 @@ class Memory(Searchable):
     table = "memories"
     kind = "memory"
     computed = ("about_at", "labels")
-    bookkeeping = ("hidden", "used_at", "last_recalled_at", "recall_count")
+    bookkeeping = ("hidden", "digested", "used_at", "last_recalled_at", "recall_count")
 
     updated_at: datetime
     # Idle time runs from here: the latest save, import, restore or recall.
@@ -131,7 +133,7 @@ class Memory(Searchable):
 class Moment(Searchable):
     table = "moments"
     kind = "moment"
-    bookkeeping = ("hidden",)
+    bookkeeping = ("hidden", "digested")
 
     context_message_ids: tuple[str, ...] = ()
 
@@ -152,8 +154,6 @@ class Message(Searchable):
     line_digest: str
     # Whether `created_at` came from the sender.
     dated: bool = False
-    # Whether the nightly pass has read it.
-    digested: bool = False
 
     @property
     def thread(self) -> str:

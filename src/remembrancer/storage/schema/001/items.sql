@@ -24,6 +24,7 @@ CREATE TABLE memories (
     status TEXT NOT NULL,
     status_at BIGINT,
     hidden INTEGER NOT NULL,
+    digested INTEGER NOT NULL,
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,
     used_at BIGINT NOT NULL,
@@ -70,6 +71,10 @@ CREATE INDEX memories_by_fact ON memories (user_id, fact_key) WHERE fact_key IS 
 CREATE INDEX memories_by_origin ON memories (user_id, origin) WHERE origin IS NOT NULL;
 CREATE INDEX memories_by_successor ON memories (user_id, superseded_by_id) WHERE superseded_by_id IS NOT NULL;
 CREATE INDEX memories_pinned ON memories (user_id, namespace, status, pin_priority) WHERE pin_priority IS NOT NULL;
+CREATE INDEX memories_saved ON memories (user_id, namespace, created_at) WHERE derived = 0;
+CREATE INDEX memories_undigested ON memories (user_id, namespace, created_at) WHERE digested = 0;
+CREATE INDEX memories_learned ON memories (user_id, used_at) WHERE derived = 1 AND status = 'active';
+CREATE INDEX memories_trashed ON memories (user_id, status_at) WHERE status = 'trashed';
 
 CREATE TABLE revisions (
     user_id TEXT NOT NULL,
@@ -98,6 +103,7 @@ CREATE TABLE moments (
     status TEXT NOT NULL,
     status_at BIGINT,
     hidden INTEGER NOT NULL,
+    digested INTEGER NOT NULL,
     created_at BIGINT NOT NULL,
     about_at BIGINT NOT NULL,
     origin TEXT,
@@ -106,6 +112,7 @@ CREATE TABLE moments (
     PRIMARY KEY (user_id, id)
 );
 CREATE INDEX moments_by_time ON moments (user_id, namespace, created_at);
+CREATE INDEX moments_undigested ON moments (user_id, namespace, created_at) WHERE digested = 0;
 
 CREATE TABLE messages (
     user_id TEXT NOT NULL,
@@ -133,6 +140,7 @@ CREATE INDEX messages_by_conversation ON messages (user_id, namespace, conversat
 CREATE INDEX messages_by_time ON messages (user_id, namespace, created_at);
 CREATE INDEX messages_opening ON messages (user_id, namespace, line_digest) WHERE position = 0;
 CREATE INDEX messages_undigested ON messages (user_id, namespace, created_at) WHERE digested = 0;
+CREATE INDEX messages_trashed ON messages (user_id, status_at) WHERE status = 'trashed';
 
 CREATE TABLE words (
     user_id TEXT NOT NULL,

@@ -10,6 +10,11 @@ CREATE TABLE diary (
     title TEXT NOT NULL,
     summary TEXT NOT NULL,
     source_message_ids TEXT NOT NULL,
+    language TEXT NOT NULL,
+    basis TEXT NOT NULL,
+    outlived INTEGER NOT NULL,
+    highlight TEXT NOT NULL,
+    quotes TEXT NOT NULL,
     PRIMARY KEY (user_id, id)
 );
 CREATE UNIQUE INDEX diary_by_label ON diary (user_id, namespace, label);
