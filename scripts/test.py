@@ -15,6 +15,8 @@ def run(*arguments: str) -> None:
         sys.exit(status)
 
 
+# The tests start hundreds of processes, and each would compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 if not PYTHON.exists():
     venv.create(ROOT / ".venv", with_pip=True)
 run("pip", "install", "--quiet", "--constraint", "constraints.txt", "--editable", ".[dev]")

@@ -78,7 +78,12 @@ def recall(
     weeks = diary.weeks_around(call.ctx, [hit.item for hit in found.hits[: len(hits)]])
     data = {"hits": hits, "glossary_hits": words, "week_blocks": [shapes.week_block(*week) for week in weeks]}
     excerpts = budget.leading(map(shapes.excerpt, found.excerpts), budget.REPLY - budget.size(data))
-    meta = {"total": len(hits), "min_score": min_score, "floored_count": found.floored, **when_set(notice=found.notice)}
+    meta = {
+        "total": len(hits),
+        "min_score": min_score,
+        "floored_count": found.floored,
+        **when_set(notice=call.notice(found.notice)),
+    }
     return _data(data | {"excerpts": excerpts, "meta": meta})
 
 

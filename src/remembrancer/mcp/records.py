@@ -139,7 +139,7 @@ def memory_search(
     sentence = f"Found {len(hits)} {'memory' if len(hits) == 1 else 'memories'}."
     if scored and not hits:
         sentence = f"Found 0 memories, because min_score is above the best possible score of {scored[0]['score']}."
-    return _summary(sentence, {"hits": hits, **when_set(notice=found.notice)})
+    return _summary(sentence, {"hits": hits, **when_set(notice=call.notice(found.notice))})
 
 
 @toolset.tool("reads")
@@ -228,8 +228,12 @@ def memory_health(call: Call) -> Reply:
     remote: Entry
     try:
         found = health.health(call.ctx)
-        remote = {"status": "degraded" if found.problem else "ok", **when_set(error=found.problem)}
-        remote |= {"store": found.location, "embedding_model": found.embedding_model, "backlog": found.backlog}
+        remote = {"status": "degraded" if found.problem else "ok", **when_set(error=call.notice(found.problem))}
+        remote |= {
+            "store": call.if_local(found.location),
+            "embedding_model": call.if_local(found.embedding_model),
+            "backlog": found.backlog,
+        }
     except StorageError as error:
-        remote = {"status": "down", "error": str(error)}
+        remote = {"status": "down", "error": call.if_local(str(error), "The store cannot be reached.")}
     return Reply(to_json({"local": local, "remote": remote}))

@@ -25,6 +25,13 @@ class Call:
     # The server's folders that this caller may have read. None means all: the caller is on this machine.
     allowed_folders: Sequence[Path] | None = None
 
+    def if_local(self, text: str | None, otherwise: str = "(on the server)") -> str | None:
+        """For text that may name the server's paths and addresses, which are no remote caller's business."""
+        return text if text is None or self.allowed_folders is None else otherwise
+
+    def notice(self, text: str | None) -> str | None:
+        return self.if_local(text, "The embedding model is not ready for this, so only keywords were used.")
+
     def namespace(self, name: str | None) -> str:
         return self.ctx.caller.shared_namespace(name)
 

@@ -95,7 +95,7 @@ def store(
         return _json({"status": "rejected", "id": None, "reason": str(refusal)})
     notes = [
         None if saved.created else "These words were already stored under this id.",
-        saved.notice,
+        call.if_local(saved.notice, "Nothing was overwritten: no near-duplicate was found."),
         f"Skipped {malformed} malformed relations; send a JSON list of three-string lists." if malformed else None,
     ]
     chunks = len(split_passages(saved.memory.content))
@@ -156,7 +156,7 @@ def recall(
     pins = [_result(pin, PIN_SCORE) for pin in editing.pins(call.ctx, namespace) if pin.id not in shown]
     budget.squeeze(pins, ["content"], budget.REPLY - budget.size(ranked))
     # The result is a bare array, so each entry carries the notice.
-    return _json([entry | when_set(notice=found.notice) for entry in pins + ranked])
+    return _json([entry | when_set(notice=call.notice(found.notice)) for entry in pins + ranked])
 
 
 @toolset.tool("destroys")
@@ -211,13 +211,13 @@ def status(call: Call) -> Reply:
             "pinned_count": totals.pinned,
             "entity_count": totals.entities,
             "relationship_count": totals.relationships,
-            "data_dir": str(call.ctx.settings.home),
-            "embedding_model": state.embedding_model,
+            "data_dir": call.if_local(str(call.ctx.settings.home)),
+            "embedding_model": call.if_local(state.embedding_model),
             "max_idle_days": fading.MAX_IDLE_DAYS,
             "min_access_count": 2,
             "max_memories": 0,
             "decay_timer_running": False,
-            **when_set(embedding_backlog=state.backlog, notice=state.problem),
+            **when_set(embedding_backlog=state.backlog, notice=call.notice(state.problem)),
         }
     )
 

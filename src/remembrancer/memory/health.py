@@ -66,7 +66,9 @@ def reindex(ctx: Context, progress: Progress = no_progress, *, rebuild: bool = F
                 with user.write() as tx:
                     index_checks.index_batch(tx, kind, ids)
     ctx.embeddings.model()
-    return Reindexed(rebuild, sum(_embed_everything(user, progress) for user in every_user(ctx)))
+    embedded = sum(_embed_everything(user, progress) for user in every_user(ctx))
+    ctx.store.tune_indexes()
+    return Reindexed(rebuild, embedded)
 
 
 def embed_backlog(ctx: Context, should_stop: Callable[[], bool]) -> None:
