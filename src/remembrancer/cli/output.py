@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PREVIEW = 300
-_INTERNAL_FIELDS = frozenset({"words_digest", "line_digest", "origin", "digested", "dated"})
+_INTERNAL_FIELDS = frozenset(
+    {"words_digest", "line_digest", "origin", "digested", "dated", "quotes", "basis", "outlived", "highlight"}
+)
 
 
 def print_json(value: Any) -> None:
