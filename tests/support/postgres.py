@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 import uuid
 from pathlib import Path
 
@@ -19,6 +20,13 @@ def postgres_programs():
     # Root's cache folder is closed to the user that the server then runs as.
     name = Path(tempfile.gettempdir(), "remembrancer-tests-postgres") if IS_ROOT else "postgres"
     return installed(name, "postgresql=18.6", "pgvector=0.8.1")
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
 
 
 class Cluster:
@@ -39,6 +47,21 @@ class Cluster:
     def create(self):
         self.run("initdb", "-D", self.data, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
         return self.start()
+
+    def standby(self):
+        """A running copy that follows this server."""
+        copy = Cluster()
+        copy.run("pg_basebackup", "-d", self.url(), "-D", copy.data, "-R", "--checkpoint=fast", "--no-sync")
+        return copy.start()
+
+    def promote(self):
+        self.run("pg_ctl", "-D", self.data, "-w", "promote")
+
+    def configure(self, **settings):
+        for name, value in settings.items():
+            self.execute(f"ALTER SYSTEM SET {name} = '{value}'")
+        self.execute("SELECT pg_reload_conf()")
+        wait_until(lambda: all(self.execute(f"SHOW {name}") == [(value,)] for name, value in settings.items()))
 
     def start(self):
         options = f"-p {self.port} " + " ".join(f"-c {option}" for option in self.options)
@@ -61,7 +84,7 @@ class Cluster:
             cursor = connection.execute(sql)
             return cursor.fetchall() if cursor.description else None
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test_{uuid.uuid4().hex}"
-        self.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name} {options}")
         return name
