@@ -44,6 +44,9 @@ class Settings(BaseSettings):
     openai_upstream_key: SecretStr | None = None
     anthropic_upstream_url: str | None = None
     anthropic_upstream_key: SecretStr | None = None
+    # How long an upstream may stay silent, before its reply or within it.
+    upstream_timeout_seconds: float = Field(default=600, gt=0)
+
     public_url: str | None = None
     # Names under which `serve` may be reached, besides loopback and PUBLIC_URL's.
     allowed_hosts: list[str] = []

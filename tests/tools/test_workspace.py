@@ -218,10 +218,11 @@ def test_a_sweep_archives_only_what_was_stored_and_left_idle(home, ctx, workspac
 def test_undoing_a_sweep_leaves_alone_what_changed_since(home, ctx, workspace):
     first, second = (workspace.store(content=text)["id"] for text in ("Gaskets", "Flanges"))
     home.clock.advance(days=100)
-    run_id = workspace.decay_sweep()["run_id"]
+    workspace.decay_sweep()
+    [run] = runs.latest(ctx)
     forgetting.forget(ctx, second, "trashed")
 
-    undone = runs.undo(ctx, run_id)
+    undone = runs.undo(ctx, run.id)
 
     assert (undone.restored, undone.left) == (1, [second])
     assert editing.get(ctx, first).status == "active"

@@ -120,7 +120,6 @@ def _result(memory: Memory, score: float, passage: str | None = None) -> Entry:
         "pinned": memory.pinned,
         "created_at": stamp(memory.created_at),
         "occurred_at": stamp(memory.about_at),
-        **when_set(label=memory.pin_label),
     }
 
 
@@ -198,7 +197,7 @@ def decay_sweep(call: Call) -> Reply:
     """Archive stored memories that were never recalled in 90 days, or not in a year, in every project. Pinned and
     important ones stay, and the person can undo it. Only on request."""
     swept = fading.sweep(call.ctx)
-    return _json({"pruned": len(swept.memories), "remaining": swept.remaining, "run_id": swept.run_id})
+    return _json({"pruned": len(swept.memories), "remaining": swept.remaining})
 
 
 @toolset.tool("reads")
@@ -289,11 +288,14 @@ def ingest(
         allowed_folders=call.allowed_folders,
         seconds=_INGEST_SECONDS,
     )
-    done = loading.ingest(call.ctx, path, options, call.progress)
+    try:
+        done = loading.ingest(call.ctx, path, options, call.progress)
+    except NotFound as missing:
+        return _json({"stored": 0, "skipped": 0, "errors": [str(missing)]})
     errors = done.errors
     if len(errors) > _ERRORS_SHOWN:
         errors = [*errors[: _ERRORS_SHOWN - 1], f"… {len(errors) - _ERRORS_SHOWN} more, then:", errors[-1]]
-    return _json({"stored": done.stored, "skipped": done.skipped, "errors": errors, "run_id": done.run_id})
+    return _json({"stored": done.stored, "skipped": done.skipped, "errors": errors})
 
 
 @toolset.tool("reads")
