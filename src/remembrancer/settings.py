@@ -1,5 +1,6 @@
 """Settings: `config.toml` in the home folder, overridden by `REMEMBRANCER_<NAME>`."""
 
+import json
 import os
 import tomllib
 from pathlib import Path
@@ -8,8 +9,7 @@ from zoneinfo import ZoneInfo
 
 import platformdirs
 import tzlocal
-from pydantic import Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
 from remembrancer.errors import SettingsError
 
@@ -20,8 +20,9 @@ def _machine_timezone() -> str:
     return tzlocal.get_localzone_name() or "UTC"
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="REMEMBRANCER_", env_ignore_empty=True, frozen=True)
+# Not pydantic-settings: importing it would slow the hook, which runs on every prompt.
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
     home: Path
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("remembrancer", appauthor=False))
@@ -55,6 +56,11 @@ class Settings(BaseSettings):
 
     backups_kept: int = Field(default=7, ge=0)
 
+    @field_validator("allowed_hosts", "ingest_folders", mode="before")
+    @classmethod
+    def _from_json(cls, value: Any) -> Any:
+        return json.loads(value) if isinstance(value, str) else value
+
     @field_validator("home", "cache")
     @classmethod
     def _absolute(cls, path: Path) -> Path:
@@ -76,11 +82,15 @@ def load_settings(home: str | Path | None = None, **overrides: Any) -> Settings:
     folder = Path(home or os.environ.get("REMEMBRANCER_HOME") or default_home).expanduser()
     file = folder / "config.toml"
     try:
-        return Settings(**{**_read_file(file), **EnvSettingsSource(Settings)(), **overrides, "home": folder})
+        return Settings(**{**_read_file(file), **_read_environment(), **overrides, "home": folder})
     except ValidationError as error:
         # Pydantic's own message would repeat the value, which may be a password.
         problems = "; ".join(f"{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
         raise SettingsError(f"Check {file} and the REMEMBRANCER_ variables. {problems}") from None
+
+
+def _read_environment() -> dict[str, str]:
+    return {name: value for name in Settings.model_fields if (value := os.environ.get(f"REMEMBRANCER_{name.upper()}"))}
 
 
 def _read_file(file: Path) -> dict[str, Any]:
