@@ -31,8 +31,8 @@ INQUIRY_SECONDS = 5.0
 RECEIPTS_KEPT = 64
 
 # Every query goes through an index to one user's rows, so planning for anything else only costs time.
-_PLANNER = """SET LOCAL enable_seqscan = off; SET LOCAL random_page_cost = 1.1; SET LOCAL jit = off;
-    SET LOCAL max_parallel_workers_per_gather = 0"""
+_PLANNER = """SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL random_page_cost = 1.1;
+    SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0"""
 # An export may wait a long while for whoever reads it.
 _BEGIN_READ = f"""BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PLANNER};
     SET LOCAL idle_in_transaction_session_timeout = '1h'"""

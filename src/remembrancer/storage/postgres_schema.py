@@ -19,6 +19,8 @@ _OLDEST_PGVECTOR = (0, 8)
 _TABLE = re.compile(r"CREATE TABLE (\w+)")
 # Columns in which one value often covers most of a user's rows.
 _BROAD_COLUMNS = ["user_id", "namespace", "shelf", "status", "hidden", "project", "run_id"]
+# Columns in which one value picks a row or a few.
+_NARROW_COLUMNS = ["id", "number", "passage", "item_id", "memory_id", "other_id", "owner_id", "words_digest"]
 
 
 def is_current(session: Session, location: str) -> bool:
@@ -102,7 +104,7 @@ def _create(session: Session, script: str) -> None:
 
 
 def _fix_statistics(session: Session, tables: list[str]) -> None:
-    """Have the planner treat every user, and every namespace, as one that fills the table.
+    """Have the planner treat every user, and every namespace, as one that fills the table, and every id as rare.
 
     Sampled statistics take a user who is new since the last ANALYZE to have one row. Any index that starts with the
     user then looks as good as the right one, and fetching one memory reads all of theirs.
@@ -112,10 +114,10 @@ def _fix_statistics(session: Session, tables: list[str]) -> None:
     columns = session.execute(
         """SELECT table_name, column_name, pg_restore_attribute_stats(
                'schemaname', table_schema::text, 'relname', table_name::text, 'attname', column_name::text,
-               'inherited', false, 'n_distinct', 1::real)
+               'inherited', false, 'n_distinct', CASE WHEN column_name = ANY($2) THEN 1 ELSE -1 END::real)
            FROM information_schema.columns
-           WHERE table_schema = current_schema() AND table_name = ANY($1) AND column_name = ANY($2)""",
-        [tables, _BROAD_COLUMNS],
+           WHERE table_schema = current_schema() AND table_name = ANY($1) AND column_name = ANY($3)""",
+        [tables, _BROAD_COLUMNS, _BROAD_COLUMNS + _NARROW_COLUMNS],
     )
     # ANALYZE then leaves these figures alone.
     freeze = [f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0" for table, column, _ in columns]
