@@ -1,3 +1,125 @@
+"""Setting up a client with one command."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from remembrancer.cli import hook, output
+from remembrancer.cli.common import Json, opened
+from remembrancer.cli.servers import PANEL, Tools
+from remembrancer.errors import InvalidInput, SettingsError
+
+if TYPE_CHECKING:
+    from remembrancer.cli.clients.catalogue import Client
+    from remembrancer.cli.clients.entries import Entry
+    from remembrancer.cli.clients.launch import Launch
+
 commands = typer.Typer()
+
+_NAMES = "claude-code, claude-desktop, cursor, vscode, codex or gemini"
+
+
+@commands.command(rich_help_panel=PANEL)
+def connect(
+    client: Annotated[str | None, typer.Argument(help=f"{_NAMES}. Leave it out to list those found.")] = None,
+    show: Annotated[bool, typer.Option("--print", help="Only show what would be added.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Take Remembrancer out again.")] = False,
+    tools: Tools = "companion",
+    namespace: Annotated[str | None, typer.Option(help="The namespace that this client uses.")] = None,
+    with_hook: Annotated[bool, typer.Option("--hook/--no-hook", help="For Claude Code: the hook too.")] = True,
+    as_json: Json = False,
+) -> None:
+    """Enter Remembrancer in an assistant's settings."""
+    from remembrancer.cli.clients.entries import entries_of
+    from remembrancer.cli.clients.launch import Launch
+    from remembrancer.records.caller import Caller
+    from remembrancer.settings import load_settings
+
+    settings = load_settings()
+    launch = Launch(settings.home, settings.cache, tools, namespace and Caller().shared_namespace(namespace))
+    if client is None:
+        if show or remove:
+            raise InvalidInput(f"Name the client: {_NAMES}.")
+        _list_clients(launch, as_json)
+        return
+    chosen = _named(client)
+    entries = entries_of(chosen, launch, with_hook=with_hook)
+    if show:
+        snippets = {str(entry.path): entry.snippet for entry in entries}
+        lead = "Would take out of" if remove else "Would add to"
+        output.report(as_json, snippets, "\n\n".join(f"{lead} {path}:\n\n{text}" for path, text in snippets.items()))
+        return
+    if not remove:
+        _prepare(entries, launch)
+    _edit(chosen, entries, remove, as_json)
+
+
+@commands.command("hook", rich_help_panel=PANEL, help=hook.SUMMARY)
+def listed_hook() -> None:
+    # `main` runs the hook itself. This puts it in the list of commands.
+    hook.run([])
+
+
+def _named(name: str) -> Client:
+    from remembrancer.cli.clients.catalogue import known_clients
+
+    def letters(text: str) -> str:
+        return re.sub(r"[\W_]|cli$", "", text.lower())
+
+    for client in known_clients():
+        if letters(name) == letters(client.name):
+            return client
+    raise InvalidInput(f"There is no client named {name!r}. Use {_NAMES}.")
+
+
+def _list_clients(launch: Launch, as_json: bool) -> None:
+    from remembrancer.cli.clients.catalogue import known_clients
+    from remembrancer.cli.clients.entries import ServerEntry
+
+    found = [
+        {"client": client.name, "connected": ServerEntry(client, launch).is_present, "file": client.file}
+        for client in known_clients()
+        if client.is_installed
+    ]
+    if as_json:
+        output.print_json(found)
+        return
+    rows = ((each["client"], "yes" if each["connected"] else "no", each["file"]) for each in found)
+    output.table(("Client", "Connected", "Settings"), rows, empty="Found no client's settings.")
+    output.say(f"\nRun `remembrancer connect CLIENT` with {_NAMES}.")
+
+
+def _prepare(entries: list[Entry], launch: Launch) -> None:
+    # A file that cannot be edited should say so before a long download.
+    for entry in entries:
+        entry.change()
+    in_shell = {name.upper() for name, value in os.environ.items() if value} - set(launch.environment)
+    unseen = sorted(name for name in in_shell if name.startswith("REMEMBRANCER_"))
+    config = launch.home / "config.toml"
+    if "REMEMBRANCER_DATABASE_URL" in unseen:
+        raise SettingsError(
+            "A client would not see REMEMBRANCER_DATABASE_URL, and would save to another store. "
+            f"Put database_url in {config}, unset the variable and try again."
+        )
+    if unseen:
+        output.warn(f"A client may not see {', '.join(unseen)}. Put such settings in {config}.")
+    with opened() as ctx:
+        ctx.embeddings.model()
+    launch.check()
+
+
+def _edit(client: Client, entries: list[Entry], remove: bool, as_json: bool) -> None:
+    changes = [change for entry in entries if (change := entry.change(remove=remove))]
+    for change in changes:
+        change.apply()
+    changed = [
+        {"file": each.file.path, "backup": None if each.file.content is None else each.file.backup} for each in changes
+    ]
+    lines = [f"Changed {each['file']}" + (f" (backup: {each['backup']})" if each["backup"] else "") for each in changed]
+    state = "disconnected" if remove else "connected"
+    lines.append(f"{client.title} is {state}. Restart it." if changes else f"{client.title} is already {state}.")
+    output.report(as_json, {"client": client.name, "connected": not remove, "changed": changed}, "\n".join(lines))

@@ -61,6 +61,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--namespace", help="The namespace to read and log in.")
     parser.add_argument("--project", help="The project's name. By default, that of its repository or folder.")
     parser.add_argument("--home", help="The home folder, in place of REMEMBRANCER_HOME.")
+    parser.add_argument("--cache", help="The folder of the model, in place of REMEMBRANCER_CACHE.")
     return parser
 
 
@@ -95,7 +96,7 @@ def _open(options: argparse.Namespace, *, needs_model: bool) -> Context:
     from remembrancer.settings import load_settings
     from remembrancer.storage.store import Store
 
-    settings = load_settings(options.home)
+    settings = load_settings(options.home, **({"cache": options.cache} if options.cache else {}))
     store = Store(settings)
     embeddings = Embeddings(store, settings, download=False)
     if needs_model:

@@ -1,0 +1,1 @@
+"""Entering Remembrancer in the settings files of MCP clients."""
