@@ -59,7 +59,7 @@ class CodingSession:
             turn = turn_queries.last(tx, namespace=fresh.namespace, conversation_id=fresh.conversation_id) or fresh
             # Another hook can make the assistant go on, and then it stops a second time.
             earlier = tx[Message].get_many(turn.reply_ids.values()).values()
-            if any(message.content == text for message in earlier):
+            if any(message.content == injections.as_logged(text) for message in earlier):
                 return
             if reply_id := injections.log_line(self.ctx, tx, turn, "assistant", text):
                 injections.keep(tx, replace(turn, reply_ids=turn.reply_ids | {str(len(turn.reply_ids)): reply_id}))

@@ -17,6 +17,7 @@ from remembrancer.records.turns import Outcome, Surface, Turn
 from remembrancer.storage import turn_queries
 from remembrancer.storage.index import SEARCHABLE
 from remembrancer.storage.transaction import Transaction
+from remembrancer.text.clean import clean_text
 from remembrancer.text.secrets import mask_secrets
 from remembrancer.text.spoken import MEMORY_TAG, without_app_text, without_code
 
@@ -105,12 +106,14 @@ def latest(ctx: Context, limit: int = 20) -> list[Injection]:
         return [_injection(tx, turn) for turn in turns]
 
 
+def as_logged(text: str) -> str:
+    text = mask_secrets(clean_text(without_app_text(text)))
+    return text if len(text) <= LOGGED_CHARACTERS else text[: LOGGED_CHARACTERS - 1] + "…"
+
+
 def log_line(ctx: Context, tx: Transaction, turn: Turn, role: Role, text: str) -> str | None:
     """Log a line that is known to be new, and give its id. A blank one is left out."""
-    text = mask_secrets(without_app_text(text))
-    if len(text) > LOGGED_CHARACTERS:
-        text = text[: LOGGED_CHARACTERS - 1] + "…"
-    if not text:
+    if not (text := as_logged(text)):
         return None
     lines = [conversations.Line(role, text).checked()]
     logged = conversations.append(ctx, tx, lines, turn.conversation_id, turn.namespace, turn.project, resent=False)

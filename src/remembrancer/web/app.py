@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from remembrancer.context import Context
 from remembrancer.version import __version__
-from remembrancer.web import mcp, problems
+from remembrancer.web import gateway, mcp, problems
 from remembrancer.web.addresses import Addresses
 from remembrancer.web.gate import Gate
 
@@ -27,6 +27,7 @@ def create_app(ctx: Context, addresses: Addresses) -> FastAPI:
     app.state.ctx, app.state.addresses = ctx, addresses
     app.add_middleware(Gate, ctx=ctx, addresses=addresses, refuse=_refuse)
     app.add_api_route("/health", _health, methods=["GET", "HEAD"], include_in_schema=False)
+    app.include_router(gateway.router)
     app.router.routes += endpoints.routes
     return app
 

@@ -51,7 +51,7 @@ def _write_whole(path: Path, content: str, like: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=path.name, suffix=".tmp")
     try:
-        with open(handle, "wb") as file:
+        with os.fdopen(handle, "wb") as file:
             file.write(content.encode())
             file.flush()
             os.fsync(handle)
