@@ -14,10 +14,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.support.postgres import Cluster
-
 import remembrancer
 from remembrancer.storage.postgres_pool import Session
+from tests.support.postgres import Cluster
 
 SERVER = ("shared_buffers=2GB", "max_wal_size=8GB", "wal_level=minimal", "max_wal_senders=0", "autovacuum=off")
 

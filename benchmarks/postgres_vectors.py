@@ -14,13 +14,13 @@ import time
 from pathlib import Path
 
 import numpy as np
-from tests.support.postgres import Cluster
 
 import remembrancer
 from remembrancer.context import Context
 from remembrancer.storage import postgres_hnsw
 from remembrancer.storage.engine import Code
 from remembrancer.storage.index import decode_vectors, encode_vectors
+from tests.support.postgres import Cluster
 
 QUERIES = 200
 DEPTHS = (10, 40)

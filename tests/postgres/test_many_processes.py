@@ -10,6 +10,7 @@ from remembrancer.memory import health
 from remembrancer.memory.drafts import Draft
 from remembrancer.memory.forgetting import erase
 from remembrancer.memory.saving import save
+from remembrancer.records.caller import Caller
 from remembrancer.records.items import Memory
 from remembrancer.storage import index_checks
 from remembrancer.storage.leases import TERM
@@ -115,6 +116,20 @@ def test_rebuilding_beside_a_busy_server_fails_no_call(postgres_home):
     assert health.index_problems(ctx) == []
     with ctx.read() as tx:
         assert tx[Memory].count() == working.result()
+
+
+def test_indexes_are_emptied_one_user_at_a_time(plain_home):
+    ctx = plain_home.context()
+    users = [ctx.acting_as(Caller(name)) for name in ("ann", "bo", "cy")]
+    for user in users:
+        save(user, Draft(content="The gate sticks."))
+
+    def has_index(user):
+        with user.read() as tx:
+            return bool(tx.index.shelves())
+
+    steps = [(name, [has_index(user) for user in users]) for name in ctx.store.emptied_indexes(["ann", "bo"])]
+    assert steps == [("ann", [False, True, True]), ("bo", [False, False, True])]
 
 
 def test_reindex_brings_back_a_dropped_index_table(postgres_home, cluster):

@@ -6,7 +6,7 @@ No state outlives a transaction on the server, so that it works behind PgBouncer
 import secrets
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from weakref import WeakValueDictionary
 
@@ -69,13 +69,18 @@ class PostgresEngine:
         """Erased rows are gone at the commit. Dead tuples, the WAL and backups follow the operator's settings."""
 
     def reset_indexes(self) -> None:
+        list(self.reset_one_by_one(self.users()))
+
+    def reset_one_by_one(self, users: Sequence[str]) -> Iterator[str]:
+        """See `Store.emptied_indexes`."""
         with self._schema_change() as session:
-            postgres_schema.restore_index_tables(session)
+            all_are_lost = postgres_schema.restore_index_tables(session)
         # Dropping the tables would stop every server, and empty them under a reader's snapshot.
-        for user in self.users():
+        for user in self.users() if all_are_lost else users:
             with self.transaction(user, "write") as connection:
                 for table in postgres_schema.index_tables():
                     connection.execute(f"DELETE FROM {table} WHERE user_id = ?", [user])
+            yield user
 
     def problems(self) -> list[str]:
         """Checking the server's files is left to its operator."""

@@ -52,10 +52,12 @@ def index_tables() -> list[str]:
     return _TABLE.findall(migrations.index_script(ENGINE))
 
 
-def restore_index_tables(session: Session) -> None:
-    """Make the index tables afresh if any is missing."""
-    if _existing(session, index_tables()) != index_tables():
+def restore_index_tables(session: Session) -> bool:
+    """Make the index tables afresh if any is missing, and say whether one was."""
+    is_missing = _existing(session, index_tables()) != index_tables()
+    if is_missing:
         _create(session, migrations.index_script(ENGINE))
+    return is_missing
 
 
 def _format(session: Session, location: str) -> int:

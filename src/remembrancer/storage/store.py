@@ -1,7 +1,8 @@
 """The way into storage: picks the engine and opens transactions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from remembrancer.errors import StorageError
 from remembrancer.settings import Settings
@@ -9,10 +10,15 @@ from remembrancer.storage.engine import Engine, Mode
 from remembrancer.storage.sqlite import SqliteEngine
 from remembrancer.storage.transaction import Transaction
 
+if TYPE_CHECKING:
+    from remembrancer.storage.postgres import PostgresEngine
+
 
 class Store:
     def __init__(self, settings: Settings) -> None:
-        self.engine = _open_engine(settings)
+        url = settings.database_url
+        self._postgres = None if url is None else _open_postgres(url.get_secret_value())
+        self.engine: Engine = self._postgres or SqliteEngine(settings.home)
 
     @contextmanager
     def transaction(self, user: str, mode: Mode, run_id: str | None = None) -> Iterator[Transaction]:
@@ -20,19 +26,29 @@ class Store:
         with self.engine.transaction(user, mode) as connection:
             yield Transaction(connection, user, run_id)
 
+    def emptied_indexes(self, users: Sequence[str]) -> Iterator[str]:
+        """Empty the indexes of at least these users, and yield each user whose index must now be filled again.
+
+        Where it can, it empties the next only when asked for them, so that all others can go on searching.
+        """
+        if self._postgres:
+            yield from self._postgres.reset_one_by_one(users)
+        else:
+            self.engine.reset_indexes()
+            yield from self.engine.users()
+
     def tune_indexes(self, *, wait: bool = True) -> None:
         """Give approximate vector indexes to the users who have grown to need them, if the engine has such."""
-        if indexes := getattr(self.engine, "approximate_indexes", None):
-            update = indexes.update if wait else indexes.update_in_background
-            update()
+        if self._postgres and wait:
+            self._postgres.approximate_indexes.update()
+        elif self._postgres:
+            self._postgres.approximate_indexes.update_in_background()
 
     def close(self) -> None:
         self.engine.close()
 
 
-def _open_engine(settings: Settings) -> Engine:
-    if settings.database_url is None:
-        return SqliteEngine(settings.home)
+def _open_postgres(url: str) -> "PostgresEngine":
     try:
         from remembrancer.storage.postgres import PostgresEngine
     except ImportError:
@@ -40,4 +56,4 @@ def _open_engine(settings: Settings) -> Engine:
             "DATABASE_URL is set, but PostgreSQL support is missing. "
             "Install Remembrancer with its `postgres` extra: remembrancer[postgres]."
         ) from None
-    return PostgresEngine(settings.database_url.get_secret_value())
+    return PostgresEngine(url)
