@@ -94,6 +94,6 @@ def _prose_of(paragraph: str) -> str:
 def _joined(paragraphs: list[str]) -> str:
     kept: list[str] = []
     for paragraph in filter(None, map(str.strip, paragraphs)):
-        if paragraph != OMITTED or kept[-1:] != [OMITTED]:
+        if not (paragraph == OMITTED and kept and kept[-1].endswith(OMITTED)):
             kept.append(paragraph)
     return "" if kept == [OMITTED] else "\n\n".join(kept)

@@ -3,10 +3,11 @@
 import tomllib
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import tomlkit
-from tomlkit.items import InlineTable
 
 from remembrancer.cli.clients.jsonc import Key
 
@@ -16,23 +17,21 @@ def parse(text: str) -> Any:
 
 
 def put(text: str, path: Sequence[Key], value: Any) -> str:
-    document = tomlkit.parse(text)
-    table: Any = document
-    depth = 0
-    while depth < len(path) - 1 and path[depth] in table:
-        table, depth = table[path[depth]], depth + 1
-    for key in reversed(path[depth + 1 :]):
-        value = {key: value}
-    table[path[depth]] = _inline(value) if isinstance(table, InlineTable) else value
-    return tomlkit.dumps(document)
+    """As a table with a header where that is possible: under a dotted key, one would swallow the lines after it."""
+    expected = _set(parse(text), path, value)
+    for form in (value, _inline(value)):
+        try:
+            changed = tomlkit.dumps(_set(tomlkit.parse(text), path, form))
+            if parse(changed) == expected:
+                return changed
+        except ValueError:
+            continue
+    raise ValueError("its tables are laid out in a way that cannot be added to safely")
 
 
 def drop(text: str, path: Sequence[Key]) -> str:
-    document = tomlkit.parse(text)
-    table: Any = document
-    for key in path[:-1]:
-        table = table[key]
-    del table[path[-1]]
+    document: Any = tomlkit.parse(text)
+    del reduce(getitem, path[:-1], document)[path[-1]]
     # tomlkit counts the comments above the next table as the end of the removed one, so those are put back.
     before, after = text.splitlines(keepends=True), tomlkit.dumps(document).splitlines(keepends=True)
     kept = []
@@ -41,6 +40,15 @@ def drop(text: str, path: Sequence[Key]) -> str:
         if change == "delete":
             kept += [line for line in before[start:end] if line.lstrip().startswith("#")]
     return "".join(kept)
+
+
+def _set(table: Any, path: Sequence[Key], value: Any) -> Any:
+    key, *rest = path
+    if rest and key in table:
+        _set(table[key], rest, value)
+    else:
+        table[key] = _set({}, rest, value) if rest else value
+    return table
 
 
 def _inline(value: Any) -> Any:
