@@ -91,9 +91,9 @@ class Entry(ABC):
         return text
 
     def _get(self, text: str, path: Sequence[Key]) -> Any:
-        value = self._format.parse(text)
+        value: Any = self._format.parse(text)
         for depth, key in enumerate(path):
-            if not isinstance(value, dict if isinstance(key, str) else list):
+            if type(value) is not (dict if isinstance(key, str) else list):
                 raise ValueError(f"{'.'.join(map(str, path[:depth])) or 'its top level'} has an unexpected form")
             try:
                 value = value[key]
