@@ -136,6 +136,18 @@ def test_a_call_reads_few_of_a_users_rows(postgres_home, cluster, monkeypatch, s
     assert {sql: rows for sql, rows in most_read.items() if rows > size / 2 and "<=>" not in sql} == {}
 
 
+def test_a_restored_dump_gets_its_fixed_statistics_back(plain_home, home_at, cluster, database):
+    fixed = "SELECT tablename, attname, n_distinct FROM pg_stats WHERE schemaname = 'public' ORDER BY 1, 2"
+    memory = saving.save(plain_home.context(), Draft(content="The gate sticks.")).memory
+    dump, copy = cluster.folder / f"{database}.dump", cluster.new_database()
+    cluster.run("pg_dump", "--format=custom", "--file", dump, cluster.url(database))
+    cluster.run("pg_restore", "--dbname", cluster.url(copy), dump)
+    assert cluster.execute(fixed, copy) == []
+    with home_at(cluster.url(copy)).context().read() as tx:
+        assert tx[Memory].get(memory.id) == memory
+    assert cluster.execute(fixed, copy) == cluster.execute(fixed, database) != []
+
+
 def test_saving_many_memories_takes_no_round_trip_for_each(home_at, cluster, database):
     with Relay(cluster) as relay:
         ctx = home_at(relay.url(database)).context()

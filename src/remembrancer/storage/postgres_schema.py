@@ -21,6 +21,13 @@ _TABLE = re.compile(r"CREATE TABLE (\w+)")
 _BROAD_COLUMNS = ["user_id", "namespace", "shelf", "status", "hidden", "project", "run_id"]
 # Columns in which one value picks a row or a few.
 _NARROW_COLUMNS = ["id", "number", "passage", "item_id", "memory_id", "other_id", "owner_id", "words_digest"]
+_CAN_FIX_STATISTICS = "to_regproc('pg_restore_attribute_stats') IS NOT NULL"
+# As after restoring a dump, or upgrading the server. Only the tables' owner can put them back.
+_LOST_STATISTICS = f"""SELECT {_CAN_FIX_STATISTICS} AND pg_has_role(relowner, 'USAGE') AND NOT EXISTS (
+        SELECT FROM pg_stats JOIN pg_attribute USING (attname)
+        WHERE attrelid = c.oid AND attname = 'user_id' AND attstattarget = 0
+        AND schemaname = current_schema() AND tablename = 'memories'
+    ) FROM pg_class c WHERE oid = 'memories'::regclass"""
 
 
 def is_current(session: Session, location: str) -> bool:
@@ -30,12 +37,14 @@ def is_current(session: Session, location: str) -> bool:
             f"The database at {location} has the encoding {encoding}, and Remembrancer needs UTF-8. "
             "Create one with: CREATE DATABASE remembrancer ENCODING 'UTF8' TEMPLATE template0"
         )
-    return _format(session, location) == migrations.FORMAT_VERSION
+    return _format(session, location) == migrations.FORMAT_VERSION and not session.value(_LOST_STATISTICS)
 
 
 def upgrade(session: Session, location: str) -> None:
     found = _format(session, location)
     if found == migrations.FORMAT_VERSION:
+        if session.value(_LOST_STATISTICS):
+            _fix_statistics(session, _TABLE.findall(migrations.upgrade_script(ENGINE, 0, location)))
         return
     script = migrations.upgrade_script(ENGINE, found, location)
     if found == 0:
@@ -111,7 +120,7 @@ def _fix_statistics(session: Session, tables: list[str]) -> None:
     Sampled statistics take a user who is new since the last ANALYZE to have one row. Any index that starts with the
     user then looks as good as the right one, and fetching one memory reads all of theirs.
     """
-    if session.value("SELECT to_regproc('pg_restore_attribute_stats') IS NULL"):
+    if not session.value(f"SELECT {_CAN_FIX_STATISTICS}"):
         return
     columns = session.execute(
         """SELECT table_name, column_name, pg_restore_attribute_stats(
