@@ -44,22 +44,23 @@ def every_user(ctx: Context) -> list[Context]:
 
 
 def index_problems(ctx: Context) -> list[str]:
-    problems = []
-    for user in every_user(ctx):
-        try:
-            with user.read() as tx:
-                problems += index_checks.index_problems(tx)
-        except StorageError as error:
-            problems.append(f"the indexes cannot be read ({error.__cause__})")
-    return problems
+    return [problem for user in every_user(ctx) for problem in _problems_of(user)]
+
+
+def _problems_of(user: Context) -> list[str]:
+    try:
+        with user.read() as tx:
+            return index_checks.index_problems(tx)
+    except StorageError as error:
+        return [f"the indexes cannot be read ({error.__cause__ or error})"]
 
 
 def reindex(ctx: Context, progress: Progress = no_progress, *, rebuild: bool = False) -> Reindexed:
     """Mend the keyword index if it needs it, switch to the configured model, and embed everything."""
-    rebuild = rebuild or bool(index_problems(ctx))
-    if rebuild:
-        ctx.store.engine.reset_indexes()
-        for user in every_user(ctx):
+    damaged = [user.caller.user for user in every_user(ctx) if rebuild or _problems_of(user)]
+    if damaged:
+        for name in ctx.store.emptied_indexes(damaged):
+            user = ctx.acting_as(Caller(name))
             with user.read() as tx:
                 batches = index_checks.unindexed_batches(tx)
             for kind, ids in batches:
@@ -68,7 +69,7 @@ def reindex(ctx: Context, progress: Progress = no_progress, *, rebuild: bool = F
     ctx.embeddings.model()
     embedded = sum(_embed_everything(user, progress) for user in every_user(ctx))
     ctx.store.tune_indexes()
-    return Reindexed(rebuild, embedded)
+    return Reindexed(bool(damaged), embedded)
 
 
 def embed_backlog(ctx: Context, should_stop: Callable[[], bool]) -> None:
