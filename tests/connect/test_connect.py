@@ -66,7 +66,11 @@ HOOKS = """{
   }
 }
 """
-STYLES = {"plain": lambda text: text.encode(), "Windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")}
+STYLES = {
+    "plain": lambda text: text.encode(),
+    "Windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "mixed": lambda text: text.replace("\n", "\r\n", 2).encode(),
+}
 
 
 @pytest.fixture
@@ -146,7 +150,7 @@ def test_connecting_only_adds_and_is_undone_exactly(connect, clients, name, styl
     assert values[client.servers_key].pop("remembrancer")["args"][-1] == "mcp"
     assert values == {client.servers_key: {}} | expected
     assert is_subsequence(before, after)
-    assert b"\r\n" not in before or after.count(b"\n") == after.count(b"\r\n")
+    assert style != "Windows" or b"\n" not in before or after.count(b"\n") == after.count(b"\r\n")
 
     assert "already connected" in connect(name)
     assert (client.file.read_bytes(), backup(client.file).read_bytes()) == (after, before)

@@ -13,7 +13,7 @@ DOCUMENT = "\n\n".join(["The tenant shall keep the premises in good repair and s
         "我们决定周五发布。\n\n请记住：不要用 npm。",
         "x = 3 is what I meant",
         "Use ```one-line fences``` sparingly.\nThey confuse people.",
-        "What does <system-reminder> mean?",
+        "What do <system-reminder> and <file> mean?",
     ],
 )
 def test_prose_is_kept_whole(prose):

@@ -22,6 +22,7 @@ MODEL_PATIENCE_SECONDS = 1.0
 # The same opening words after this long begin another conversation.
 _RETRY_WINDOW = timedelta(minutes=10)
 _MOST_UNANSWERED = 20
+_KEYED_END = 4_000
 
 
 @dataclass
@@ -210,5 +211,9 @@ def _is_recent(turn: Turn, now: datetime) -> bool:
 
 
 def _key(text: str) -> str:
+    text = without_reasoning(without_app_text(text))
+    if len(text) > 2 * _KEYED_END:
+        # A pasted book comes back with every request, and masking it all would delay each.
+        text = f"{text[:_KEYED_END]} {len(text)} {text[-_KEYED_END:]}"
     # Of the masked text, or a password could be guessed from the digest and the logged line around it.
-    return digest(*mask_secrets(without_reasoning(without_app_text(text))).split())
+    return digest(*mask_secrets(text).split())

@@ -23,7 +23,7 @@ _APP_OPENING = re.compile(rf"<({'|'.join(_APP_TAGS)})>")
 _REASONING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL)
 
 _FENCED = re.compile(r"^[ \t]*+(`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^[ \t]*+\1[`~]*+[ \t]*+$|\Z)", re.DOTALL | re.MULTILINE)
-_ATTACHED = re.compile(r"<(documents?|attachment|file|pasted[_-]\w+)(?: [^<>]*+)?>.*?(?:</\1(?: [^<>]*+)?>|\Z)", re.S)
+_ATTACHMENT_OPENING = re.compile(r"<(documents?|attachment|file|pasted[_-](?:content|text))(?: [^<>]*+)?>")
 _CODE_LINE = re.compile(
     r"""[{}\[\]]\s*+[,;]?$ | \);$ | ^\s*+[)\]}] | ^(?:\t|[ ]{4})\s*+(?![-*•]\s|\d+[.)]\s)\S
       | ^\s*+(?:\$[ ]|>>>[ ]|@@[ ]|diff[ ]--|Traceback[ ]\(|File[ ]"|\#include|\#!/|</?\w+[^<>]*+>$)
@@ -40,17 +40,7 @@ _REMARK_CHARACTERS = 500
 
 def without_app_text(text: str) -> str:
     """A prompt without our own block of memories and the instructions that its app added."""
-    kept, at, unclosed = [], 0, set()
-    for opening in _APP_OPENING.finditer(text):
-        if opening.start() < at or opening[1] in unclosed:
-            continue
-        closing = f"</{opening[1]}>"
-        if (end := text.find(closing, opening.end())) < 0:
-            unclosed.add(opening[1])
-        else:
-            kept.append(text[at : opening.start()])
-            at = end + len(closing)
-    return "".join([*kept, text[at:]]).strip()
+    return _replace_tagged(_APP_OPENING, "", text).strip()
 
 
 def without_reasoning(text: str) -> str:
@@ -60,7 +50,7 @@ def without_reasoning(text: str) -> str:
 
 def without_code(text: str) -> str:
     """Prose alone: a mark stands where code, logs or an attached document were."""
-    text = _ATTACHED.sub(OMITTED, _FENCED.sub(OMITTED, text.replace("\r\n", "\n")))
+    text = _replace_tagged(_ATTACHMENT_OPENING, OMITTED, _FENCED.sub(OMITTED, text.replace("\r\n", "\n")))
     return _joined([_prose_of(paragraph) for paragraph in _PARAGRAPH_BREAK.split(text)])
 
 
@@ -76,6 +66,20 @@ def typed(prompt: str) -> str:
     if first != parts[0] or first.endswith((":", "：")):
         last = last if last.endswith(("?", "？")) else ""
     return _joined([_if_remark(first), OMITTED, _if_remark(last)])
+
+
+def _replace_tagged(openings: re.Pattern[str], mark: str, text: str) -> str:
+    """A tag that is never closed was only mentioned. One pattern for both ends would take quadratic time on those."""
+    kept, at, unclosed = [], 0, set()
+    for opening in openings.finditer(text):
+        if opening.start() < at or opening[1] in unclosed:
+            continue
+        if closing := re.compile(rf"</{opening[1]}(?: [^<>]*+)?>").search(text, opening.end()):
+            kept.append(text[at : opening.start()])
+            at = closing.end()
+        else:
+            unclosed.add(opening[1])
+    return mark.join([*kept, text[at:]])
 
 
 def _if_remark(text: str) -> str:

@@ -29,8 +29,13 @@ class SettingsFile:
 
     @property
     def text(self) -> str:
-        """Without a byte order mark, and with plain line ends."""
-        return (self.content or "").removeprefix(_BOM).replace("\r\n", "\n")
+        """Without a byte order mark, and with plain line ends unless it mixes both kinds."""
+        return (self.content or "").removeprefix(_BOM).replace(self._line_end, "\n")
+
+    @property
+    def _line_end(self) -> str:
+        content = self.content or ""
+        return "\r\n" if 0 < content.count("\r\n") == content.count("\n") else "\n"
 
     def replace(self, text: str | None) -> None:
         """Write the text in the file's own style, or delete the file for None."""
@@ -41,9 +46,8 @@ class SettingsFile:
         if text is None:
             target.unlink()
             return
-        content = self.content or ""
-        text = text.replace("\n", "\r\n") if "\r\n" in content else text
-        _write_whole(target, _BOM + text if content.startswith(_BOM) else text, like=target)
+        mark = _BOM if (self.content or "").startswith(_BOM) else ""
+        _write_whole(target, mark + text.replace("\n", self._line_end), like=target)
 
 
 def _write_whole(path: Path, content: str, like: Path) -> None:
