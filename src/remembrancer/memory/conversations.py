@@ -10,7 +10,7 @@ from typing import get_args
 from remembrancer import limits
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput, TooLarge
-from remembrancer.memory import checks
+from remembrancer.memory import checks, hiding
 from remembrancer.records.base import digest, new_id
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Erasure, Message, Role
@@ -75,6 +75,8 @@ def log(
     with ctx.write() as tx:
         conversation_id = conversation_id or _continued(tx, namespace, spoken, ctx.now()) or new_id("conv")
         messages = append(ctx, tx, spoken, conversation_id, namespace, project, resent=resent)
+    # The nightly pass looks again, so a model that is not ready is not waited for.
+    hiding.hide_reworded_arrivals(ctx, messages, patience=0)
     ctx.embeddings.work_waiting.set()
     return Logged(conversation_id, messages, skipped=len(lines) - len(messages))
 
@@ -114,6 +116,7 @@ def append(
         for position, line in enumerate(lines, start=logged[-1].position + 1 if logged else 0)
     ]
     tx[Message].put(*messages)
+    hiding.hide_arrivals(ctx, tx, messages)
     return messages
 
 

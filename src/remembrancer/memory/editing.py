@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
-from remembrancer.memory import checks, graph, lookup
+from remembrancer.memory import checks, diary_writing, graph, lookup
 from remembrancer.memory.drafts import Details
 from remembrancer.records.base import digest, new_id
 from remembrancer.records.filters import Filter
@@ -52,8 +52,13 @@ def edit(ctx: Context, memory_id: str, details: Details) -> Memory:
             return old
         now = ctx.now()
         memory = replace(old, **changes, updated_at=now, used_at=now, derived=False)
+        reworded = (memory.content, memory.namespace) != (old.content, old.namespace)
+        memory = replace(memory, digested=memory.digested and not reworded)
         keep_revision(tx, old, now)
         tx[Memory].put(memory)
+        if reworded:
+            diary_writing.invalidate(ctx, tx, [old])
+            diary_writing.rewrite_stale(ctx, tx)
         graph.refresh_mentions(tx, [memory])
     ctx.embeddings.embed_saved(ctx.caller.user, memory.id)
     return memory

@@ -5,12 +5,18 @@ from typing import TypeVar
 
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput, NotFound
+from remembrancer.records.filters import Filter
 from remembrancer.records.items import Alias, Item, Memory, Message, Moment, Word
 from remembrancer.storage.transaction import Transaction
 
 T = TypeVar("T", bound=Item)
 
 ITEM_TYPES: tuple[type[Item], ...] = (Memory, Moment, Word, Message)
+
+
+def reach(ctx: Context, namespace: str | None = None) -> Filter:
+    """One namespace, or all that the caller may read."""
+    return ctx.caller.confine(Filter(namespaces=None if namespace is None else (namespace,), with_agents=True))
 
 
 def find_item(ctx: Context, tx: Transaction, item_id: str, types: Sequence[type[T]], namespace: str | None = None) -> T:

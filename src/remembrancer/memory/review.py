@@ -8,7 +8,6 @@ from remembrancer.context import Context
 from remembrancer.errors import InvalidInput, NotFound
 from remembrancer.memory import checks, editing, lookup, runs, saving
 from remembrancer.memory.drafts import Draft, is_date_tag
-from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory
 from remembrancer.records.review import Decision, Proposal, ProposalKind, proposal_id
 from remembrancer.storage import review_queries
@@ -43,14 +42,14 @@ def proposals(
 ) -> list[Review]:
     """Newest first. One whose memories were since forgotten, moved or replaced is left out."""
     with ctx.read() as tx:
-        found = review_queries.proposals(tx, _reach(ctx, namespace), status, limit, offset)
+        found = review_queries.proposals(tx, lookup.reach(ctx, namespace), status, limit, offset)
         memories = tx[Memory].get_many(end for each in found for end in (each.memory_id, each.other_id))
     return [Review(each, memories[each.memory_id], memories[each.other_id], REASONS[each.kind]) for each in found]
 
 
 def count_pending(ctx: Context, namespace: str | None = None) -> int:
     with ctx.read() as tx:
-        return review_queries.count(tx, _reach(ctx, namespace), "pending")
+        return review_queries.count(tx, lookup.reach(ctx, namespace), "pending")
 
 
 def approve(ctx: Context, proposal_id: str) -> Merged:
@@ -162,7 +161,3 @@ def _pending(ctx: Context, tx: Transaction, proposal_id: str) -> Proposal:
     if proposal.status != "pending":
         raise InvalidInput(f"{proposal.id} was already {proposal.status}.")
     return proposal
-
-
-def _reach(ctx: Context, namespace: str | None) -> Filter:
-    return ctx.caller.confine(Filter(namespaces=None if namespace is None else (namespace,), with_agents=True))

@@ -2,18 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any
 
 from remembrancer.context import Context, Progress, no_progress
 from remembrancer.errors import InvalidInput, NotFound
+from remembrancer.memory import diary_writing, hiding
+from remembrancer.memory.diary import days_of
 from remembrancer.records.base import new_id
-from remembrancer.records.items import Memory
+from remembrancer.records.diary import DiaryEntry
+from remembrancer.records.forgetting import Hiding
+from remembrancer.records.items import Memory, Message, Searchable
 from remembrancer.records.runs import Change, Run
 from remembrancer.storage import undo as journal
 from remembrancer.storage.conditions import Condition, equal
 from remembrancer.storage.transaction import Transaction
 
+NIGHTLY = "nightly"
 _MEMORIES_SHOWN = 50
+_DAYS_PER_TRANSACTION = 20
 
 
 @dataclass(frozen=True)
@@ -69,26 +76,52 @@ def undo(ctx: Context, run_id: str, progress: Progress = no_progress) -> Undone:
     """Reverse a run in batches, so that others can keep saving. After a crash, undoing again finishes the job."""
     with ctx.read() as tx:
         run = _find(ctx, tx, run_id)
-        total = tx[Change].count(run_id=run.id)
     if run.undone_at:
         raise InvalidInput(f"{run.id} was already undone.")
+    if run.kind == NIGHTLY and not run.finished_at:
+        # It may still be at work.
+        with ctx.lease(NIGHTLY) as lease:
+            lease.wait()
+    with ctx.read() as tx:
+        total = tx[Change].count(run_id=run.id)
     result, owner, done = Undone(), "", 0
+    days: set[tuple[str, date]] = set()
     while True:
         with ctx.write() as tx:
             changes = journal.next_changes(tx, run.id, owner)
             if not changes:
-                tx[Run].put(replace(run, undone_at=ctx.now()))
+                if diary_writing.rewrite_stale(ctx, tx, _DAYS_PER_TRANSACTION):
+                    continue
+                for namespace, day in days:
+                    diary_writing.summarise(ctx, tx, namespace, day)
+                tx[Run].put(replace(_find(ctx, tx, run.id), undone_at=ctx.now()))
                 break
             reverted = journal.revert(tx, changes)
             # Otherwise the next sweep or pass would archive them again.
             tx[Memory].mark((each.id for each in reverted.restored if isinstance(each, Memory)), used_at=ctx.now())
+            _remove_what_came_of(ctx, tx, reverted)
+        entries = [each for each in reverted.removed + reverted.restored if isinstance(each, DiaryEntry)]
+        days |= {(each.namespace, days_of(each.span, each.label)[0]) for each in entries}
         result.removed += sum(each.depends_on is None or isinstance(each, Memory) for each in reverted.removed)
         result.restored += sum(each.depends_on is None or isinstance(each, Memory) for each in reverted.restored)
-        result.left += [change.item_id for change in reverted.left]
+        result.left += [change.item_id for change in reverted.left if change.item_table != DiaryEntry.table]
         owner, done = changes[-1].owner_id, done + len(changes)
         progress(done, total)
     ctx.embeddings.work_waiting.set()
     return result
+
+
+def _remove_what_came_of(ctx: Context, tx: Transaction, reverted: journal.Reverted) -> None:
+    """What the nightly pass made of a run's messages and saves goes with them."""
+    removed = [each for each in reverted.removed if isinstance(each, Searchable)]
+    learned = [each.id for each in hiding.learned_from(tx, [each.id for each in removed if isinstance(each, Message)])]
+    tx[Memory].delete(*learned)
+    ids = [*learned, *(each.id for each in removed)]
+    tx[Hiding].delete(*tx[Hiding].ids(item_id=ids))
+    # An approved proposal may have made another memory their history.
+    history = tx[Memory].find(superseded_by_id=ids, status="superseded")
+    tx[Memory].put(*(replace(each, status="active", superseded_by_id=None, valid_until=None) for each in history))
+    diary_writing.invalidate(ctx, tx, [each for each in removed if not (isinstance(each, Memory) and each.derived)])
 
 
 def _find(ctx: Context, tx: Transaction, run_id: str) -> Run:

@@ -12,7 +12,7 @@ Span = Literal["day", "week", "month"]
 @dataclass(frozen=True, kw_only=True)
 class DiaryEntry(Record):
     table = "diary"
-    bookkeeping = ("hidden", "outlived")
+    bookkeeping = ("hidden", "outlived", "basis", "quotes")
 
     namespace: str
     span: Span

@@ -1,13 +1,16 @@
 """Queries on messages and moments."""
 
 from datetime import datetime
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Message, Moment
-from remembrancer.storage.conditions import equal, matching, where
+from remembrancer.storage.conditions import Condition, equal, in_namespaces, matching, where
 from remembrancer.storage.rows import to_time
 from remembrancer.storage.transaction import Transaction
+
+_LONGEST_TURN = 20
 
 
 class LoggedLine(NamedTuple):
@@ -40,3 +43,24 @@ def messages(tx: Transaction, wanted: Filter, limit: int, offset: int = 0) -> li
 
 def newest_moments(tx: Transaction, wanted: Filter, limit: int, offset: int = 0) -> list[Moment]:
     return tx[Moment].select(matching(wanted, "moment"), order="created_at DESC, id", limit=limit, offset=offset)
+
+
+def prompt_of(tx: Transaction, reply: Message) -> Message | None:
+    """The person's last message before a reply."""
+    before = where("role = 'user' AND position BETWEEN ? AND ?", reply.position - _LONGEST_TURN, reply.position)
+    return next(iter(tx[Message].select(_beside(reply) & before, order="position DESC", limit=1)), None)
+
+
+def replies_to(tx: Transaction, message: Message) -> list[Message]:
+    after = _beside(message) & where("position > ?", message.position)
+    later = tx[Message].select(after, order="position", limit=_LONGEST_TURN)
+    # People often send several messages before the reply comes.
+    return list(takewhile(lambda each: each.role != "user", dropwhile(lambda each: each.role == "user", later)))
+
+
+def _beside(message: Message) -> Condition:
+    return equal(namespace=message.namespace, conversation_id=message.conversation_id)
+
+
+def hidden(wanted: Filter) -> Condition:
+    return in_namespaces(wanted) & where("hidden = 1")

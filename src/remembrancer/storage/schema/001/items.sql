@@ -140,6 +140,7 @@ CREATE INDEX messages_by_conversation ON messages (user_id, namespace, conversat
 CREATE INDEX messages_by_time ON messages (user_id, namespace, created_at);
 CREATE INDEX messages_opening ON messages (user_id, namespace, line_digest) WHERE position = 0;
 CREATE INDEX messages_undigested ON messages (user_id, namespace, created_at) WHERE digested = 0;
+CREATE INDEX messages_hidden ON messages (user_id, created_at) WHERE hidden = 1;
 CREATE INDEX messages_trashed ON messages (user_id, status_at) WHERE status = 'trashed';
 
 CREATE TABLE words (

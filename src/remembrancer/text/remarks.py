@@ -1,0 +1,86 @@
+"""The stretches of a message that are worth keeping, each able to stand alone."""
+
+import re
+from typing import NamedTuple
+
+from remembrancer.records.items import Type
+from remembrancer.text.secrets import MASK
+from remembrancer.text.sentences import own_words, sentences
+from remembrancer.text.worth import LONGEST_SENTENCE, NEVER, is_question, worth
+
+_MOST_PER_MESSAGE = 6
+_OPENING = re.compile(
+    r"""^(?:(?:yeah|yes|yep|yup|oh|wow|well|so|ok|okay|sure|anyways?|also|and|but|plus|btw|by\ the\ way|fyi|haha|lol|hmm
+            |man|thanks|hey|hi|hello|guess\ what|(?:please\ )?remember(?=\ that)\ that|just\ so\ you\ know)
+           (?:,?\ (?-i:[A-Z][a-z]+)(?=,|\ ?[-–—]))?(?:,|\ ?[-–—]|(?=\ (?:i|my|we)\b))\ ?
+         | (?:你好|您好|嗨|哈喽|嗯|恩|好的|是的|是啊|对了|对啊|哦|谢谢|当然|没错|没关系|哈哈|说起来|另外|AI)[^，。我]{0,8}[，,]
+         | 但是|不过|而且|其实|比如|[\W_]+(?=\ ))+\ ?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# A question tacked on to a statement.
+_TRAILING_QUESTION = re.compile(
+    r"""(?:,|;|\ ?[-–—])\ (?:so\ |and\ |but\ )?(?:can|could|would|do|does|is|are|any|what|how|where|which|should)\b.*\?$
+      | [，,][^，,]*?(?:你|有什么|有没有|怎么|能不能|可以|不知道|请问|哪).*[？?]$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_POINTS_BACK = re.compile(
+    r"^(?:it|he|she|they|his|her|their|that|this|these|those)\b(?! (?:morning|evening|week|month|year|summer|days))"
+    r"|^(?:\w+\W+){1,5}(?:it|them|him|there)\b|^[他她它这那]",
+    re.IGNORECASE,
+)
+_ADDRESSES = re.compile(r"\b(?:your?|thanks?|hey|hi)\b|你|谢谢", re.IGNORECASE)
+
+
+class Remark(NamedTuple):
+    text: str
+    score: float
+    type: Type
+
+
+def remarks(message: str, least: float) -> list[Remark]:
+    """In order. A sentence that points back brings the one before it along."""
+    plain = [_statement(sentence) for sentence in sentences(own_words(message))]
+    worths = [worth(sentence) for sentence in plain]
+    found: list[Remark] = []
+    taken = -2
+    for at, (sentence, (score, kind)) in enumerate(zip(plain, worths, strict=True)):
+        before = plain[at - 1] if at else ""
+        points_back = _POINTS_BACK.search(sentence) is not None
+        continues = taken == at - 1 and points_back and len(found[-1].text + sentence) < LONGEST_SENTENCE
+        if continues and (score >= least - 1 or _names_it(sentence)):
+            last = found.pop()
+            found.append(Remark(join([last.text, sentence]), max(last.score, score), last.type))
+        elif score >= least:
+            needs_context = points_back and taken != at - 1 and _is_context(before)
+            found.append(Remark(join([before, sentence]) if needs_context else sentence, score, kind))
+        else:
+            continue
+        taken = at
+    best = sorted(found, key=lambda remark: -remark.score)[:_MOST_PER_MESSAGE]
+    return [remark for remark in found if remark in best]
+
+
+def join(parts: list[str]) -> str:
+    return "".join(part if part[-1] in "。！？" else part + " " for part in parts).strip()
+
+
+def _statement(sentence: str) -> str:
+    if len(sentence) > LONGEST_SENTENCE:
+        return sentence
+    opened = _OPENING.sub("", sentence) or sentence
+    if opened != sentence:
+        opened = opened[0].upper() + opened[1:]
+    if is_question(opened) and (asked := _TRAILING_QUESTION.search(opened)):
+        statement = opened[: asked.start()]
+        if worth(statement).score > NEVER:
+            return statement + ("。" if asked[0][0] == "，" else ".")
+    return opened
+
+
+def _is_context(sentence: str) -> bool:
+    usable = 15 < len(sentence.encode()) < LONGEST_SENTENCE / 2 and MASK not in sentence
+    return usable and not is_question(sentence) and not _ADDRESSES.search(sentence)
+
+
+def _names_it(sentence: str) -> bool:
+    return _is_context(sentence) and re.search(r"\b(?:name is|called|named)\b|叫", sentence) is not None
