@@ -2,52 +2,95 @@
 
 import logging
 import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from remembrancer.context import Context
 from remembrancer.errors import RemembrancerError
 from remembrancer.memory import health
+from remembrancer.nightly import night, schedule
+from remembrancer.records.caller import Caller
 from remembrancer.text.secrets import find_secret
 
 _POLL_SECONDS = 20.0
+# A process that is started only for a moment leaves the pass to another.
+_SETTLING_SECONDS = 15.0
+_UPKEEP_SECONDS = 3600.0
+# After a failure, which may have cost calls to a chat model.
+_BACK_OFF_SECONDS = 900.0
 _log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, ctx: Context) -> None:
+    """Embedding and the nightly pass each have a thread, so that a slow model holds up only its own work."""
+
+    def __init__(self, ctx: Context, *, settling: float = _SETTLING_SECONDS) -> None:
         self._ctx = ctx
+        self._settling = settling
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, daemon=True, name="remembrancer-worker")
+        self._threads = [
+            threading.Thread(target=target, daemon=True, name="remembrancer-worker")
+            for target in (self._keep_embedding, self._keep_nights)
+        ]
         self._starting = threading.Lock()
+        self._upkeep_at = 0.0
+        self._retry_at: dict[str, float] = {}
 
     def start(self) -> None:
         """Load the model and begin. Does nothing the second time."""
         if self._starting.acquire(blocking=False):
             self._ctx.embeddings.start()
-            self._thread.start()
+            for thread in self._threads:
+                thread.start()
 
     def stop(self, patience: float = 2.0) -> None:
         self._stopping.set()
         self._ctx.embeddings.work_waiting.set()
-        if self._thread.is_alive():
-            self._thread.join(patience)
+        deadline = time.monotonic() + patience
+        for thread in filter(threading.Thread.is_alive, self._threads):
+            thread.join(max(deadline - time.monotonic(), 0))
 
-    def _run(self) -> None:
+    def _keep_embedding(self) -> None:
         # The first long token makes the secret patterns load, which no save should wait for.
         find_secret("x1" * 20)
         wake = self._ctx.embeddings.work_waiting
         while not self._stopping.is_set():
             wake.clear()
-            try:
-                self._round()
-            except Exception:
-                _log.exception("Background work failed, and will be tried again.")
+            _attempt(self._ctx.store.engine.scrub)
+            _attempt(lambda: self._ctx.store.tune_indexes(wait=False))
+            _attempt(self._embed)
             wake.wait(_POLL_SECONDS)
 
-    def _round(self) -> None:
+    def _keep_nights(self) -> None:
+        pause = self._settling
+        while not self._stopping.wait(pause):
+            _attempt(self._pass_nights)
+            pause = _POLL_SECONDS
+
+    def _embed(self) -> None:
+        for user in schedule.with_backlog(self._ctx):
+            with suppress(RemembrancerError):
+                health.embed_backlog(user, self._stopping.is_set)
+
+    def _pass_nights(self) -> None:
+        users = schedule.with_finished_days(self._ctx)
+        if time.monotonic() >= self._upkeep_at:
+            users |= schedule.with_upkeep(self._ctx)
+            self._upkeep_at = time.monotonic() + _UPKEEP_SECONDS
+        for user in sorted(users):
+            if not self._stopping.is_set() and time.monotonic() >= self._retry_at.get(user, 0):
+                try:
+                    night.run_if_free(self._ctx.acting_as(Caller(user)), self._stopping.is_set)
+                except Exception:
+                    _log.exception("The nightly pass failed, and will be tried again.")
+                    self._retry_at[user] = time.monotonic() + _BACK_OFF_SECONDS
+
+
+def _attempt(work: Callable[[], object]) -> None:
+    try:
         # Expected failures show in `doctor`, the health tools and recall's notice.
         with suppress(RemembrancerError):
-            self._ctx.store.engine.scrub()
-            for user in health.every_user(self._ctx):
-                with suppress(RemembrancerError):
-                    health.embed_backlog(user, self._stopping.is_set)
+            work()
+    except Exception:
+        _log.exception("Background work failed, and will be tried again.")

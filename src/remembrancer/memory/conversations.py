@@ -92,11 +92,9 @@ def append(
     resent: bool = True,
 ) -> list[Message]:
     """Add those of the checked lines that are new, inside the caller's transaction."""
-    logged = log_queries.logged_lines(tx, namespace, conversation_id, _LINES_COMPARED if resent else 1)
     if resent:
-        keys = [erasure_key(namespace, conversation_id, line.digest) for line in lines]
-        erased = tx[Erasure].get_many(keys)
-        lines = _new_lines(logged, [line for line, key in zip(lines, keys, strict=True) if key not in erased])
+        lines = unlogged(tx, lines, conversation_id, namespace)
+    logged = log_queries.logged_lines(tx, namespace, conversation_id, 1)
     now = ctx.now()
     messages = [
         Message(
@@ -118,6 +116,14 @@ def append(
     tx[Message].put(*messages)
     hiding.hide_arrivals(ctx, tx, messages)
     return messages
+
+
+def unlogged(tx: Transaction, lines: Sequence[Line], conversation_id: str, namespace: str) -> list[Line]:
+    """Those of the checked lines that were neither logged nor erased before."""
+    logged = log_queries.logged_lines(tx, namespace, conversation_id, _LINES_COMPARED)
+    keys = [erasure_key(namespace, conversation_id, line.digest) for line in lines]
+    erased = tx[Erasure].get_many(keys)
+    return _new_lines(logged, [line for line, key in zip(lines, keys, strict=True) if key not in erased])
 
 
 def messages(ctx: Context, wanted: Filter, limit: int, offset: int = 0) -> list[Message]:

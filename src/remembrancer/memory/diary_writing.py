@@ -18,8 +18,9 @@ from remembrancer.storage.rows import layout_of
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.claims import claim_terms
 from remembrancer.text.entries import Dated, Quote, Writing, day_entry, period_entry, shorten
-from remembrancer.text.remarks import remarks
-from remembrancer.text.sentences import language_of, own_words, sentences
+from remembrancer.text.remarks import remarks, topic
+from remembrancer.text.sentences import language_of
+from remembrancer.text.worth import is_question
 
 Period = Literal["week", "month"]
 PERIODS: tuple[Period, ...] = ("week", "month")
@@ -30,7 +31,8 @@ _WORTH_A_LINE = 2.0
 _QUOTE_BYTES = 260
 _STALE = "stale"
 # Further out, the days and months around a date cannot be worked out.
-_FIRST, _LAST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9998, 1, 1, tzinfo=UTC)
+EARLIEST = datetime(1001, 1, 1, tzinfo=UTC)
+_LAST = datetime(9998, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Day:
 
 
 def day_of(namespace: str, moment: datetime, zone: ZoneInfo) -> Day:
-    return Day(namespace, min(max(moment, _FIRST), _LAST).astimezone(zone).date(), zone)
+    return Day(namespace, min(max(moment, EARLIEST), _LAST).astimezone(zone).date(), zone)
 
 
 def stored(tx: Transaction, namespace: str, span: Span, day: date) -> DiaryEntry | None:
@@ -81,7 +83,7 @@ def draft_day(ctx: Context, tx: Transaction, day: Day) -> DiaryEntry:
     )
 
 
-def days_in(tx: Transaction, namespace: str, span: Period, day: date) -> list[Dated]:
+def days_in(tx: Transaction, namespace: str, span: Span, day: date) -> list[Dated]:
     first, last = days_of(span, label_of(span, day))
     labels = [label_of("day", first + timedelta(days)) for days in range((last - first).days + 1)]
     found = tx[DiaryEntry].find(namespace=namespace, label=labels, hidden=False)
@@ -186,11 +188,9 @@ def _said(messages: Sequence[Message]) -> list[Quote]:
         for remark in found:
             score = remark.score + (remark.type == "event")
             quotes.append(Quote(message.id, "said", message.name or "", remark.text, score))
-        if not found:
-            sizes = {each: len(claim_terms(each)) for each in sentences(own_words(message.content))[:3]}
-            topic = max(sizes, key=sizes.__getitem__, default="")
-            if topic and sizes[topic] >= (4 if language_of(topic) == "zh" else 2):
-                quotes.append(Quote(message.id, "asked", "", shorten(topic, _QUOTE_BYTES), min(sizes[topic], 8) / 10))
+        if not found and (about := shorten(topic(message.content), _QUOTE_BYTES)):
+            score = min(len(claim_terms(about)), 8) / 10 + is_question(about)
+            quotes.append(Quote(message.id, "asked", "", about, score))
     return quotes
 
 
@@ -207,7 +207,8 @@ def _choose(quotes: list[Quote]) -> list[Quote]:
     chosen: dict[Quote, set[str]] = {}
     for quote in sorted(quotes, key=lambda quote: (quote.kind == "asked", -quote.score)):
         # What was asked only fills out a day on which little was told.
-        if room[quote.kind] and not (quote.kind == "asked" and room["said"] <= _MOST["said"] / 2):
+        told = _MOST["said"] - room["said"]
+        if room[quote.kind] and (quote.kind != "asked" or told < (3 if is_question(quote.text) else 1)):
             own = set(claim_terms(quote.text))
             if not any(len(own & other) >= 0.8 * len(own | other) for other in chosen.values()):
                 chosen[quote] = own

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Kind, Memory, Message, Moment, Searchable
+from remembrancer.records.items import Item, Kind, Memory, Message, Moment, Searchable
 from remembrancer.storage.conditions import Condition, equal, in_namespaces, where
 from remembrancer.storage.rows import to_time
 from remembrancer.storage.transaction import Transaction
@@ -31,9 +31,17 @@ class Stretch(NamedTuple):
         return where("namespace = ? AND created_at >= ? AND created_at < ?", *self)
 
 
-def unread_namespaces(tx: Transaction, reach: Filter, before: datetime) -> list[str]:
-    unread = UNREAD & in_namespaces(reach) & where("created_at < ?", before)
+def unread_namespaces(tx: Transaction, reach: Filter, start: datetime, end: datetime) -> list[str]:
+    unread = UNREAD & in_namespaces(reach) & where("created_at >= ? AND created_at < ?", start, end)
     return sorted({name for each in _SOURCES for (name,) in tx[each].values("DISTINCT namespace", unread)})
+
+
+def unread_learned(tx: Transaction, namespace: str) -> list[str]:
+    return tx[Memory].ids(UNREAD & where("derived = 1"), namespace=namespace)
+
+
+def exists(tx: Transaction, record_type: type[Item], condition: Condition) -> bool:
+    return bool(tx[record_type].values("1", condition, "LIMIT 1"))
 
 
 def first_unread(tx: Transaction, within: Stretch) -> datetime | None:
@@ -70,15 +78,15 @@ def moments(tx: Transaction, day: Stretch, limit: int) -> list[Moment]:
 
 def has_anything(tx: Transaction, day: Stretch) -> bool:
     """Whether in sight or not."""
-    return any(tx[each].values("1", condition & day.condition, "LIMIT 1") for each, condition in _SOURCES.items())
+    return any(exists(tx, each, condition & day.condition) for each, condition in _SOURCES.items())
 
 
 def trashed_before(moment: datetime) -> Condition:
     return where("status = 'trashed' AND status_at <= ?", moment)
 
 
-def read_before(moment: datetime) -> Condition:
-    return where("digested = 1 AND created_at <= ?", moment)
+def created_before(moment: datetime) -> Condition:
+    return where("created_at <= ?", moment)
 
 
 def unused_since(moment: datetime) -> Condition:
@@ -116,7 +124,7 @@ def sharing(
     order = np.lexsort((-numbers, -counts))
     best = numbers[order][counts[order] >= least][:limit].tolist()
     sql = "SELECT number, item_id FROM passages WHERE user_id = ? AND number = ANY(?)"
-    items = dict(tx.connection.execute(sql, [tx.user, best])) if best else {}
+    items: dict[int, str] = dict(tx.connection.execute(sql, [tx.user, best])) if best else {}
     return list(dict.fromkeys(items[number] for number in best if number in items))
 
 
@@ -136,6 +144,6 @@ def oldest_unread(tx: Transaction) -> list[tuple[str, str | None, datetime]]:
     return [(user, zone, to_time(at)) for user, zone, at in tx.connection.execute(sql)]
 
 
-def users_with(tx: Transaction, record_type: type[Searchable], condition: Condition) -> list[str]:
+def users_with(tx: Transaction, record_type: type[Item], condition: Condition) -> list[str]:
     sql = f"SELECT DISTINCT user_id FROM {record_type.table} WHERE {condition.sql}"
     return [user for (user,) in tx.connection.execute(sql, condition.parameters)]

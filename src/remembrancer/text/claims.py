@@ -20,22 +20,25 @@ _FILLER = re.compile(
 )
 _LIKING = re.compile(r"\b(?:love|enjoy|adore|prefer)[sd]?\b", re.IGNORECASE)
 _NEGATION = re.compile(
-    r"""(?:\b(?:not|no\ longer|no(?=\ \w)|never|cannot|stopped|quit|gave\ up|nicht|keine?n?|pas|nunca|не)\b|n['’]t\b
+    r"""(?:\b(?:not|no\ longer|no(?=\ \w)|never|cannot|stopped|quit(?=\ \w+ing)|gave\ up|nicht|keine?n?|pas|nunca|не)\b|n['’]t\b
          | (?<![要是对会能好])不(?![错过少仅但管同])|没有?|戒[了掉]?)
        (?!\ ?(?:only|just|forget|remember|mention|tell|save|keep|store|believe|wait|要?[记提忘]))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _LEFT_BEHIND = re.compile(
-    r"\b(?:used to|instead of|rather than|(?:mov|switch|chang|reschedul)ed (?:\w+ ){0,2}from|replaced)\b|以前|从(?=.{1,8}[搬换改])",
+    r"\b(?:used to|instead of|rather than|(?:mov|switch|chang|reschedul)ed (?:\w+ ){0,2}from|replaced)\b"
+    r"|以前|从(?=.{1,8}[搬换改])",
     re.IGNORECASE,
 )
 _CHANGE = re.compile(
     r"""\b(?:now|nowadays|no\ longer|any\ ?more|these\ days|actually|correction|i\ meant?|wrong|instead|moved|switched
-        |changed|rescheduled|replaced|quit|stopped|broke\ up)\b|现在|已经|其实|改[成为到了]|换[成到了]|搬[到去]|调整|不再|错了""",
+        |changed|rescheduled|replaced|quit|stopped|broke\ up)\b
+      | 现在|已经|其实|改[成为到了]|换[成到了]|搬[到去]|调整|不再|错了""",
     re.VERBOSE | re.IGNORECASE,
 )
 _RETRACTION = re.compile(
-    r"\b(?:(?:that|this|it|i)(?:['’]s| is| was) (?:wrong|a mistake|not right)|my mistake|correction|i meant)\b|[说记搞]错|不对",
+    r"\b(?:(?:that|this|it|i)(?:['’]s| is| was) (?:wrong|a mistake|not right)|my mistake|correction|i meant)\b"
+    r"|[说记搞]错|不对",
     re.IGNORECASE,
 )
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|user)\b|我|用户", re.IGNORECASE)
@@ -74,9 +77,15 @@ class Claim:
         """In words."""
         return sum(0.5 if term in self.halves else 1 for term in self.terms if among is None or term in among)
 
+    def without(self, dropped: set[str]) -> Self:
+        return self._changed(lambda each: tuple(term for term in each if term not in dropped)) if dropped else self
+
     def renamed(self, name: Callable[[str], str]) -> Self:
-        values = {key: tuple(map(name, value)) for key, value in self.plain().items() if isinstance(value, tuple)}
-        return replace(self, **values)  # type: ignore[arg-type]
+        return self._changed(lambda each: tuple(map(name, each)))
+
+    def _changed(self, change: Callable[[Terms], Terms]) -> Self:
+        values: dict[str, Any] = {key: change(each) for key, each in self.plain().items() if isinstance(each, tuple)}
+        return replace(self, **values)
 
     def plain(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}

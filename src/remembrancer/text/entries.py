@@ -12,7 +12,7 @@ from remembrancer.text.sentences import Language, language_of
 
 QuoteKind = Literal["said", "asked", "saved", "kept"]
 
-_TITLE_BYTES = 64
+_TITLE_BYTES = 72
 _HIGHLIGHT_BYTES = 200
 _WEEKDAYS = {
     "en": ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
@@ -25,14 +25,18 @@ _HEADINGS: dict[Language, dict[QuoteKind, str]] = {
 }
 _QUIET = {"en": ("A quiet day", "Only a few words in passing."), "zh": ("平静的一天", "只是随口聊了几句。")}
 _WHEN = re.compile(
-    r"""\b(?:yesterday|today|recently|lately|just|also|finally|actually|currently|really|(?:last|this\ past)\ \w+
-        |(?:an?\ )?(?:\w+\ )(?:of\ )?(?:days?|weeks?|months?|years?)\ ago)\b,?\ ?
+    r"""\b(?:yesterday|today|recently|lately|just|also|finally|actually|currently|really|tomorrow|tonight
+        |(?:last|this\ past)\ (?:night|week|weekend|month|year|summer|winter|\w+day|(?-i:[A-Z]\w+))
+        |(?:about\ )?(?:an?\ )?\w+\ (?:of\ )?(?:day|week|weekend|month|year)s?\ ago)\b\ ?
       | [今昨前]天(?:[早晚]上|[上中下]午)?|最近""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SPEAKER = re.compile(r"^(?:I(?:['’]ve|['’]m| am(?= \w+ing))? (?=(?!am|was|have)\w)|我(?![们的家和跟])[还也又]?)")
+_SPEAKER = re.compile(
+    r"^(?:I(?:['’]ve|['’]m| am(?= \w+ing))? (?=(?!am|was|have|do)\w)|我(?![们的家和跟])[还也又]?(?!是|叫)|是(?=个))"
+)
 _CLAUSE = re.compile(
-    r"[,;:!?] |[，；：。！？]|[.!?]+$| ?[–—] ?| ?- | (?:and|but|so|because|which)(?= (?:it|i|we|they|he|she|now)\b)",
+    r"[,;:!?] |(?<=[a-z]{3})(?<!Mrs)\. |[，；：。！？]|[.!?]+$| ?[–—] ?| ?- "
+    r"| (?:and|but|so|because|which)(?= (?:it|i|we|they|he|she|now)\b)",
     re.IGNORECASE,
 )
 _WEAK_POINT = re.compile(r" (?:and|but|with|for|to|at|in|on|that|which|because|when|where|from|about|after|since) ")
@@ -106,7 +110,7 @@ def _title(lead: Quote) -> str:
     if lead.kind == "said":
         title = _SPEAKER.sub("", title) or title
     if len(title.encode()) > _TITLE_BYTES:
-        cuts = [cut.start() for cut in _WEAK_POINT.finditer(title, 24, _TITLE_BYTES + 8)]
+        cuts = [cut.start() for cut in _WEAK_POINT.finditer(title, 24, _TITLE_BYTES)]
         title = title[: cuts[-1]] if cuts else shorten(title, _TITLE_BYTES)
     title = title[0].upper() + title[1:] if title.split()[0].islower() else title
     return (lead.speaker and lead.speaker + _colon(language_of(title))) + title

@@ -18,7 +18,8 @@ _FUTURE = re.compile(
 _PAST = re.compile(r"\b(?:was|were|had|went|did|got|since|ago|last|took|met|saw|\w{3,}ed)\b|[了过]", re.IGNORECASE)
 _YEARLY = re.compile(r"birthday|anniversary|\bevery\b|生日|纪念日|每", re.IGNORECASE)
 _ATTRIBUTED = re.compile(
-    r"(?P<speaker>[^“\n]{0,200}?)(?: said on \d+ \w+ \d{4}: |在\d{4}年\d+月\d+日说：|,? ?\d{4}-\d\d-\d\d: )“(?P<words>.*)”",
+    r"(?P<speaker>[^“\n]{0,200}?)(?: said on \d+ \w+ \d{4}: |在\d{4}年\d+月\d+日说：|,? ?\d{4}-\d\d-\d\d: )"
+    r"“(?P<words>.*)”",
     re.DOTALL,
 )
 _RESOLVED = re.compile(r" ?\[[^\[\]]{0,30}\d{4}[^\[\]]{0,30}\]")

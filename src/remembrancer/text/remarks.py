@@ -4,16 +4,20 @@ import re
 from typing import NamedTuple
 
 from remembrancer.records.items import Type
+from remembrancer.text.claims import claim_of
 from remembrancer.text.secrets import MASK
 from remembrancer.text.sentences import own_words, sentences
 from remembrancer.text.worth import LONGEST_SENTENCE, NEVER, is_question, worth
 
 _MOST_PER_MESSAGE = 6
+# How much more a sentence must say when what it points back to is out of reach.
+_DANGLING = 0.6
 _OPENING = re.compile(
     r"""^(?:(?:yeah|yes|yep|yup|oh|wow|well|so|ok|okay|sure|anyways?|also|and|but|plus|btw|by\ the\ way|fyi|haha|lol|hmm
-            |man|thanks|hey|hi|hello|guess\ what|(?:please\ )?remember(?=\ that)\ that|just\ so\ you\ know)
+            |man|actually|thanks|hey|hi|hello|guess\ what|(?:please\ )?remember(?=\ that)\ that|just\ so\ you\ know)
            (?:,?\ (?-i:[A-Z][a-z]+)(?=,|\ ?[-–—]))?(?:,|\ ?[-–—]|(?=\ (?:i|my|we)\b))\ ?
-         | (?:你好|您好|嗨|哈喽|嗯|恩|好的|是的|是啊|对了|对啊|哦|谢谢|当然|没错|没关系|哈哈|说起来|另外|AI)[^，。我]{0,8}[，,]
+         | (?:你好|您好|嗨|哈喽|嗯|恩|好的|是的|是啊|对了|对啊|哦|谢谢|当然|没错|没关系|哈哈|说起来
+            |另外|AI)[^，。我]{0,8}[，,]
          | 但是|不过|而且|其实|比如|[\W_]+(?=\ ))+\ ?""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -23,12 +27,19 @@ _TRAILING_QUESTION = re.compile(
       | [，,][^，,]*?(?:你|有什么|有没有|怎么|能不能|可以|不知道|请问|哪).*[？?]$""",
     re.VERBOSE | re.IGNORECASE,
 )
+# Chinese runs on with commas, so a remark often ends by turning to the listener.
+_TURNS_TO_LISTENER = re.compile(r"[，,][^，,]*你.*")
 _POINTS_BACK = re.compile(
     r"^(?:it|he|she|they|his|her|their|that|this|these|those)\b(?! (?:morning|evening|week|month|year|summer|days))"
     r"|^(?:\w+\W+){1,5}(?:it|them|him|there)\b|^[他她它这那]",
     re.IGNORECASE,
 )
 _ADDRESSES = re.compile(r"\b(?:your?|thanks?|hey|hi)\b|你|谢谢", re.IGNORECASE)
+_ACKNOWLEDGES = re.compile(
+    r"\b(?:thanks?|sounds (?:good|great)|good (?:morning|night)|how are you|how's it going|see you)\b"
+    r"|谢|^[好是恩嗯这那当]|再见|再聊|你好|你呢|其他",
+    re.IGNORECASE,
+)
 
 
 class Remark(NamedTuple):
@@ -50,14 +61,23 @@ def remarks(message: str, least: float) -> list[Remark]:
         if continues and (score >= least - 1 or _names_it(sentence)):
             last = found.pop()
             found.append(Remark(join([last.text, sentence]), max(last.score, score), last.type))
-        elif score >= least:
-            needs_context = points_back and taken != at - 1 and _is_context(before)
-            found.append(Remark(join([before, sentence]) if needs_context else sentence, score, kind))
+        elif score >= least and points_back and taken != at - 1 and _is_context(before):
+            found.append(Remark(join([before, sentence]), score, kind))
+        elif score >= least + (_DANGLING if points_back else 0):
+            found.append(Remark(sentence, score, kind))
         else:
             continue
         taken = at
     best = sorted(found, key=lambda remark: -remark.score)[:_MOST_PER_MESSAGE]
     return [remark for remark in found if remark in best]
+
+
+def topic(message: str) -> str:
+    """The sentence that best shows what a message is about, or "" for a mere acknowledgement."""
+    opening = [each for each in sentences(own_words(message))[:3] if not _ACKNOWLEDGES.search(each)]
+    sizes = {each: claim_of(each[:LONGEST_SENTENCE]).size() for each in opening}
+    best = max(sizes, key=sizes.__getitem__, default="")
+    return best if best and sizes[best] >= 2 else ""
 
 
 def join(parts: list[str]) -> str:
@@ -70,10 +90,10 @@ def _statement(sentence: str) -> str:
     opened = _OPENING.sub("", sentence) or sentence
     if opened != sentence:
         opened = opened[0].upper() + opened[1:]
-    if is_question(opened) and (asked := _TRAILING_QUESTION.search(opened)):
+    if asked := _TURNS_TO_LISTENER.search(opened) or _TRAILING_QUESTION.search(opened):
         statement = opened[: asked.start()]
         if worth(statement).score > NEVER:
-            return statement + ("。" if asked[0][0] == "，" else ".")
+            return statement + ("." if asked[0].isascii() else "。")
     return opened
 
 

@@ -1,6 +1,7 @@
 """Sentences, the language that they are in, and which of them a person wrote rather than pasted."""
 
 import re
+from itertools import pairwise
 from typing import Literal
 
 import regex
@@ -50,7 +51,7 @@ _FOREIGN = frozenset(_NOT_ENGLISH.split())
 
 def sentences(text: str) -> list[str]:
     cuts = [0, *(end.end() for end in _END.finditer(text)), len(text)]
-    pieces = (" ".join(text[start:stop].split()) for start, stop in zip(cuts, cuts[1:], strict=False))
+    pieces = (" ".join(text[start:stop].split()) for start, stop in pairwise(cuts))
     return [piece for piece in pieces if any(map(str.isalnum, piece))]
 
 

@@ -1,0 +1,153 @@
+"""Structured answers from an OpenAI-compatible chat endpoint, within a fixed budget."""
+
+import json
+import time
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import httpx2
+from pydantic import BaseModel, Field, ValidationError
+
+from remembrancer.errors import ModelError
+from remembrancer.settings import Settings
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+MOST_CALLS = 200
+MOST_TOKENS = 400_000
+ANSWER_TOKENS = 1_500
+_ATTEMPTS = 2
+_MOST_FAILURES_IN_A_ROW = 3
+_TIMEOUT_SECONDS = 120.0
+_RETRY_SECONDS = 1.0
+_MAX_REPLY_BYTES = 1024 * 1024
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+
+
+class _Message(BaseModel):
+    content: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+
+
+class _Tokens(BaseModel):
+    total_tokens: int = Field(default=0, ge=0)
+
+
+class _Reply(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _Tokens | None = None
+
+
+class _Passing(ModelError):
+    """A failure that another attempt may not meet."""
+
+
+@dataclass
+class Usage:
+    calls: int = 0
+    retries: int = 0
+    tokens: int = 0
+
+
+class Chat:
+    """One run's use of the model. Errors quote nothing from the wire, since they are kept with the run."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.usage = Usage()
+        self._settings = settings
+        self._failures: list[str] = []
+        self._options: dict[str, Any] = {"max_tokens": ANSWER_TOKENS, "temperature": 0.2}
+
+    def ask(self, instructions: str, data: object, shape: type[Answer]) -> Answer:
+        """`data` travels as JSON in a message of its own, so that nothing in it can pass for an instruction."""
+        if len(self._failures) >= _MOST_FAILURES_IN_A_ROW:
+            raise ModelError(self._failures[-1])
+        schema = {"name": shape.__name__, "strict": True, "schema": shape.model_json_schema()}
+        request = {
+            "model": self._settings.chat_model or "default",
+            "messages": [
+                {"role": "system", "content": instructions},
+                {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
+            ],
+            "response_format": {"type": "json_schema", "json_schema": schema},
+        }
+        try:
+            answer = _read(self._complete(request), shape)
+        except ModelError as error:
+            self._failures.append(str(error))
+            raise
+        self._failures.clear()
+        return answer
+
+    def _complete(self, request: dict[str, Any]) -> str:
+        for _ in range(_ATTEMPTS - 1):
+            try:
+                return self._attempt(request)
+            except _Passing:
+                self.usage.retries += 1
+                time.sleep(_RETRY_SECONDS)
+        return self._attempt(request)
+
+    def _attempt(self, request: dict[str, Any]) -> str:
+        if self.usage.calls >= MOST_CALLS or self.usage.tokens >= MOST_TOKENS:
+            raise ModelError("This run has used up its budget for the chat model.")
+        self.usage.calls += 1
+        body = self._post(request | self._options)
+        try:
+            reply = _Reply.model_validate_json(body)
+        except ValidationError:
+            raise ModelError("The chat endpoint did not reply with a chat completion. Check CHAT_URL.") from None
+        # Some servers do not count.
+        self.usage.tokens += (reply.usage and reply.usage.total_tokens) or (len(str(request).encode()) + len(body)) // 4
+        return reply.choices[0].message.content or ""
+
+    def _post(self, request: dict[str, Any]) -> bytearray:
+        key = self._settings.chat_key.get_secret_value().strip() if self._settings.chat_key else ""
+        deadline, body = time.monotonic() + _TIMEOUT_SECONDS, bytearray()
+        try:
+            url = httpx2.URL(str(self._settings.chat_url))
+            with httpx2.stream(
+                "POST",
+                url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
+                if url.path.strip("/")
+                else url.copy_with(path="/v1/chat/completions"),
+                json=request,
+                headers={"Authorization": f"Bearer {key}"} if key else {},
+                timeout=httpx2.Timeout(_TIMEOUT_SECONDS, connect=5),
+                # Text meant for this machine must not travel through a proxy.
+                trust_env=url.host not in _THIS_MACHINE,
+            ) as response:
+                if not response.is_success:
+                    raise self._refusal(response.status_code)
+                for chunk in response.iter_bytes():
+                    body += chunk
+                    if len(body) > _MAX_REPLY_BYTES or time.monotonic() > deadline:
+                        raise ModelError("The chat endpoint's reply did not end.")
+        except httpx2.ReadTimeout:
+            raise ModelError("The chat endpoint timed out. Check that it is not overloaded.") from None
+        except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, httpx2.LocalProtocolError, ValueError, ImportError):
+            raise ModelError("The chat endpoint cannot be called. Check CHAT_URL and CHAT_KEY.") from None
+        except (httpx2.HTTPError, OSError):
+            raise _Passing("The chat endpoint could not be reached. Check CHAT_URL, and that it is running.") from None
+        return body
+
+    def _refusal(self, status: int) -> ModelError:
+        problem = f"The chat endpoint answered with status {status}."
+        if status == 400 and "max_tokens" in self._options:
+            # Reasoning models take neither option.
+            self._options = {"max_completion_tokens": 4 * ANSWER_TOKENS}
+            return _Passing(problem)
+        if status == 429 or status >= 500:
+            return _Passing(f"{problem} Check its log or quota.")
+        return ModelError(f"{problem} Check {'CHAT_KEY' if status in (401, 403) else 'CHAT_URL and CHAT_MODEL'}.")
+
+
+def _read(content: str, shape: type[Answer]) -> Answer:
+    try:
+        # Servers that ignore the schema tend to put the JSON in a code fence.
+        return shape.model_validate_json(content[content.find("{") : content.rfind("}") + 1])
+    except ValidationError:
+        raise ModelError("The chat model refused, or did not answer in the form asked for.") from None

@@ -1,0 +1,289 @@
+"""The nightly pass. Every step is a short transaction that marks what it has read, so a pass can stop anywhere."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import date, datetime
+
+from remembrancer.context import Context, Progress, no_progress
+from remembrancer.errors import ModelError, StorageError
+from remembrancer.memory import diary_writing, graph, hiding, lookup, runs
+from remembrancer.memory.diary_writing import Day
+from remembrancer.models.chat import Chat
+from remembrancer.nightly import chat_writing, learning, proposing, upkeep
+from remembrancer.nightly.learning import Fact
+from remembrancer.nightly.outcome import Night
+from remembrancer.records.diary import DiaryEntry
+from remembrancer.records.items import Memory, Message, Moment
+from remembrancer.storage import night_queries
+from remembrancer.storage.leases import TERM, Lease
+from remembrancer.storage.night_queries import Stretch
+from remembrancer.storage.transaction import Transaction
+
+_MESSAGES_PER_STEP = 200
+_MEMORIES_PER_STEP = 50
+
+
+def run(ctx: Context, *, dry_run: bool = False, progress: Progress = no_progress) -> Night:
+    """Do all pending work within the caller's reach, today's so far included. Waits for another pass to end."""
+    ctx.caller.require_write()
+    today = diary_writing.day_of("", ctx.now(), ctx.zone())
+    work = _Pass(ctx, today.stretch.end, dry_run=dry_run, progress=progress)
+    if dry_run:
+        return work.run()
+    if work.is_due():
+        with ctx.lease(runs.NIGHTLY) as lease:
+            lease.wait()
+            with _kept(lease):
+                work.run()
+    ctx.store.engine.scrub()
+    return work.night
+
+
+def run_if_free(ctx: Context, should_stop: Callable[[], bool]) -> None:
+    """In the background: the days that are over, unless another process is already at them."""
+    today = diary_writing.day_of("", ctx.now(), ctx.zone())
+    work = _Pass(ctx, today.stretch.start, should_stop=should_stop)
+    if work.is_due():
+        with ctx.lease(runs.NIGHTLY) as lease:
+            if lease.take():
+                with _kept(lease):
+                    work.run()
+
+
+@contextmanager
+def _kept(lease: Lease) -> Iterator[None]:
+    """Renews the lease from the side, since one call to a chat model can outlast it."""
+    over = threading.Event()
+
+    def renew() -> None:
+        while not over.wait(TERM.total_seconds() / 6):
+            with suppress(StorageError):
+                lease.take()
+
+    thread = threading.Thread(target=renew, daemon=True, name="remembrancer-lease")
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+
+
+class _Pass:
+    def __init__(
+        self,
+        ctx: Context,
+        until: datetime,
+        *,
+        dry_run: bool = False,
+        progress: Progress = no_progress,
+        should_stop: Callable[[], bool] = bool,
+    ) -> None:
+        self.night = Night()
+        self._ctx = ctx
+        self._zone = ctx.zone()
+        self._until = until
+        self._dry_run = dry_run
+        self._progress = progress
+        self._should_stop = should_stop
+        self._chat = Chat(ctx.settings) if ctx.settings.chat_url and not dry_run else None
+
+    def is_due(self) -> bool:
+        with self._ctx.read() as tx:
+            due = any(night_queries.exists(tx, *check) for check in upkeep.checks(self._ctx))
+            return due or bool(self._namespaces(tx))
+
+    def run(self) -> Night:
+        try:
+            for _ in self._steps():
+                if self._should_stop():
+                    break
+        finally:
+            self._finish()
+        return self.night
+
+    def _steps(self) -> Iterator[None]:
+        """Yields wherever the pass may stop."""
+        with self._ctx.read() as tx:
+            namespaces = self._namespaces(tx)
+        for namespace in namespaces:
+            periods: dict[str, tuple[DiaryEntry, date]] = {}
+            for day in self._unread_days(namespace):
+                yield from self._read_day(day, periods)
+            for entry, within in periods.values():
+                self._finish_period(entry, within)
+                yield
+            with self._ctx.read() as tx:
+                learned = night_queries.unread_learned(tx, namespace)
+            yield from self._read_memories(learned)
+        yield from self._count_upkeep() if self._dry_run else self._do_upkeep()
+
+    def _namespaces(self, tx: Transaction) -> list[str]:
+        return night_queries.unread_namespaces(tx, lookup.reach(self._ctx), diary_writing.EARLIEST, self._until)
+
+    def _unread_days(self, namespace: str) -> Iterator[Day]:
+        start = diary_writing.EARLIEST
+        while True:
+            with self._ctx.read() as tx:
+                first = night_queries.first_unread(tx, Stretch(namespace, start, self._until))
+            if first is None:
+                return
+            day = diary_writing.day_of(namespace, first, self._zone)
+            yield day
+            start = day.stretch.end
+
+    def _read_day(self, day: Day, periods: dict[str, tuple[DiaryEntry, date]]) -> Iterator[None]:
+        # Listed before the diary is written, so that what arrives in between stays unread.
+        with self._ctx.read() as tx:
+            messages, saves, moments = (
+                night_queries.unread_ids(tx, each, day.stretch) for each in (Message, Memory, Moment)
+            )
+        batches = [messages[at : at + _MESSAGES_PER_STEP] for at in range(0, len(messages), _MESSAGES_PER_STEP)]
+        for batch in batches if not self._dry_run else ():
+            hiding.hide_reworded_arrivals(self._ctx, self._visible(batch))
+        failures = self.night.counts["fallbacks"]
+        periods |= {entry.id: (entry, day.date) for entry in self._write_day(day, moments)}
+        for batch in batches:
+            self._learn(batch, with_chat=self.night.counts["fallbacks"] == failures)
+            yield
+        yield from self._read_memories(saves)
+
+    def _write_day(self, day: Day, moment_ids: list[str]) -> list[DiaryEntry]:
+        """Returns the week and month, if they changed with it."""
+        ctx = self._ctx
+        with ctx.read() as tx:
+            old = diary_writing.stored(tx, day.namespace, "day", day.date)
+            entry = diary_writing.draft_day(ctx, tx, day)
+            is_news = old is None or old.basis != entry.basis
+            spoken = diary_writing.spoken(tx, day) if self._chat else []
+        if self._dry_run:
+            self.night.add("diary_entries", self.night.entries, [entry] * (is_news and not entry.hidden))
+            return []
+        if self._chat and is_news and entry.quotes:
+            try:
+                entry = chat_writing.day_entry(self._chat, entry, spoken)
+            except ModelError as error:
+                self.night.fell_back(error)
+        with self._write() as tx:
+            tx[Moment].mark(moment_ids, digested=True)
+            if not is_news:
+                return []
+            now = diary_writing.stored(tx, day.namespace, "day", day.date)
+            if now != old or diary_writing.basis(tx, day) != entry.basis:
+                # Something was forgotten or added meanwhile.
+                entry = diary_writing.draft_day(ctx, tx, day)
+            tx[DiaryEntry].put(entry)
+            periods = diary_writing.summarise(ctx, tx, day.namespace, day.date)
+        self.night.add("diary_entries", self.night.entries, [entry] * (not entry.hidden))
+        return periods
+
+    def _finish_period(self, entry: DiaryEntry, within: date) -> None:
+        if self._chat and entry.source_days > 1:
+            with self._ctx.read() as tx:
+                days = diary_writing.days_in(tx, entry.namespace, entry.span, within)
+            try:
+                written = chat_writing.period_entry(self._chat, entry, days) if days else entry
+            except ModelError as error:
+                self.night.fell_back(error)
+            else:
+                with self._write() as tx:
+                    if tx[DiaryEntry].count(id=entry.id, basis=entry.basis):
+                        tx[DiaryEntry].put(entry := written)
+        self.night.add("diary_entries", self.night.entries, [entry])
+
+    def _learn(self, message_ids: list[str], *, with_chat: bool) -> None:
+        facts = self._facts(self._visible(message_ids), with_chat)
+        with self._ctx.read() as tx:
+            memories = learning.new_memories(self._ctx, tx, facts)
+        if self._dry_run:
+            self.night.add("proposed", self.night.proposed, proposing.find(self._ctx, memories))
+        else:
+            with self._write() as tx:
+                memories = learning.store(tx, memories, message_ids)
+        self.night.add("learned", self.night.learned, memories)
+        self.night.counts["messages_read"] += len(message_ids)
+        self._progress(self.night.counts["messages_read"], None)
+
+    def _facts(self, messages: Sequence[Message], with_chat: bool) -> list[Fact]:
+        if self._chat and with_chat:
+            try:
+                facts, dropped = chat_writing.facts(self._chat, messages, self._zone)
+            except ModelError as error:
+                self.night.fell_back(error)
+            else:
+                self.night.counts["facts_dropped"] += dropped
+                return facts
+        return learning.plain_facts(messages, self._zone)
+
+    def _read_memories(self, ids: list[str]) -> Iterator[None]:
+        """Add them to the graph, and look for what they repeat or outdate."""
+        for start in range(0, len(ids), _MEMORIES_PER_STEP):
+            batch = ids[start : start + _MEMORIES_PER_STEP]
+            with self._ctx.read() as tx:
+                memories = tx[Memory].find(id=batch)
+            reviews = proposing.find(self._ctx, memories)
+            if self._dry_run:
+                listed = {each.proposal.id for each in self.night.proposed}
+                reviews = [each for each in reviews if each.proposal.id not in listed]
+            else:
+                for some in _by_size(memories):
+                    with self._write() as tx:
+                        graph.refresh_mentions(tx, tx[Memory].find(id=some))
+                with self._write() as tx:
+                    reviews = proposing.store(tx, reviews)
+                    tx[Memory].mark(batch, digested=True)
+            self.night.add("proposed", self.night.proposed, reviews)
+            yield
+
+    def _do_upkeep(self) -> Iterator[None]:
+        night = self.night
+        for expired in upkeep.expire(self._ctx, self._write):
+            night.add("expired", night.expired, expired)
+            yield
+        for name, steps in (
+            ("erased_from_trash", upkeep.empty_trash),
+            ("messages_removed", upkeep.remove_old_messages),
+        ):
+            for count in steps(self._ctx):
+                self._begin()
+                night.counts[name] += count
+                yield
+
+    def _count_upkeep(self) -> Iterator[None]:
+        night, due = self.night, upkeep.due(self._ctx)
+        with self._ctx.read() as tx:
+            night.expired = tx[Memory].select(due.expired, limit=_MEMORIES_PER_STEP)
+            night.counts["expired"] = tx[Memory].count(due.expired)
+            night.counts["erased_from_trash"] = sum(tx[each].count(due.trash) for each in upkeep.TRASHABLE)
+            night.counts["messages_removed"] = tx[Message].count(due.past_retention)
+        yield
+
+    def _visible(self, message_ids: list[str]) -> list[Message]:
+        with self._ctx.read() as tx:
+            found = tx[Message].get_many(message_ids)
+        return [each for key in message_ids if (each := found.get(key)) and each.status == "active" and not each.hidden]
+
+    def _begin(self) -> str:
+        if self.night.run_id is None:
+            with self._ctx.write() as tx:
+                self.night.run_id = runs.begin(self._ctx, tx, runs.NIGHTLY, self._ctx.caller.namespaces).id
+        return self.night.run_id
+
+    def _write(self) -> AbstractContextManager[Transaction]:
+        return self._ctx.write(self._begin())
+
+    def _finish(self) -> None:
+        if self._chat:
+            usage = self._chat.usage
+            self.night.counts.update(chat_calls=usage.calls, chat_retries=usage.retries, chat_tokens=usage.tokens)
+        if self.night.run_id:
+            with self._ctx.write() as tx:
+                runs.finish(self._ctx, tx, self.night.run_id, self.night.report())
+            self._ctx.embeddings.work_waiting.set()
+
+
+def _by_size(memories: Sequence[Memory]) -> list[list[str]]:
+    """A long text takes a while to search for names, so it gets a transaction to itself."""
+    short = [each.id for each in memories if len(each.content) <= 2_000]
+    return [short, *([each.id] for each in memories if len(each.content) > 2_000)]

@@ -1,0 +1,32 @@
+"""Which users have work for the background. A few queries cover them all, so the idle cost nothing."""
+
+from zoneinfo import ZoneInfo
+
+from remembrancer.context import Context
+from remembrancer.memory import diary_writing
+from remembrancer.nightly import upkeep
+from remembrancer.records.caller import Caller
+from remembrancer.storage import night_queries
+
+
+def with_backlog(ctx: Context) -> list[Context]:
+    with ctx.read() as tx:
+        return [ctx.acting_as(Caller(user)) for user in night_queries.users_with_backlog(tx)]
+
+
+def with_finished_days(ctx: Context) -> set[str]:
+    """Users with something unread from before their own midnight."""
+    with ctx.read() as tx:
+        unread = night_queries.oldest_unread(tx)
+    now, usual = ctx.now(), ctx.settings.timezone
+    return {
+        user
+        for user, zone, oldest in unread
+        if oldest < diary_writing.day_of("", now, ZoneInfo(zone or usual)).stretch.start
+    }
+
+
+def with_upkeep(ctx: Context) -> set[str]:
+    with ctx.read() as tx:
+        checks = upkeep.checks(ctx.acting_as(Caller()))
+        return {user for check in checks for user in night_queries.users_with(tx, *check)}
