@@ -20,7 +20,8 @@ _FILLER = re.compile(
 )
 _LIKING = re.compile(r"\b(?:love|enjoy|adore|prefer)[sd]?\b", re.IGNORECASE)
 _NEGATION = re.compile(
-    r"""(?:\b(?:not|no\ longer|no(?=\ \w)|never|cannot|stopped|quit(?=\ \w+ing)|gave\ up|nicht|keine?n?|pas|nunca|не)\b|n['’]t\b
+    r"""(?:\b(?:not|no\ longer|no(?=\ \w)|never|cannot|stopped|quit(?=\ \w+ing)
+            |gave\ up|nicht|keine?n?|pas|nunca|не)\b|n['’]t\b
          | (?<![要是对会能好])不(?![错过少仅但管同])|没有?|戒[了掉]?)
        (?!\ ?(?:only|just|forget|remember|mention|tell|save|keep|store|believe|wait|要?[记提忘]))""",
     re.VERBOSE | re.IGNORECASE,
