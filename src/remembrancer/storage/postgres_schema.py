@@ -121,6 +121,9 @@ def _fix_statistics(session: Session, tables: list[str]) -> None:
     user then looks as good as the right one, and fetching one memory reads all of theirs.
     """
     if not session.value(f"SELECT {_CAN_FIX_STATISTICS}"):
+        # Before PostgreSQL 18, the next best thing is that no user grows far between two samples.
+        often = "autovacuum_analyze_scale_factor = 0, autovacuum_analyze_threshold = 1000"
+        session.script(";".join(f"ALTER TABLE {table} SET ({often})" for table in tables), patience=None)
         return
     columns = session.execute(
         """SELECT table_name, column_name, pg_restore_attribute_stats(
