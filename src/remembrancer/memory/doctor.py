@@ -12,6 +12,7 @@ from remembrancer.memory.drafts import Draft
 from remembrancer.records.filters import Filter
 from remembrancer.storage.index import decode_vectors
 from remembrancer.storage.search import Search
+from remembrancer.storage.sqlite import SqliteEngine
 from remembrancer.text.terms import query_terms
 
 _TRIAL_MEMORY = "The spare key is under the fern."
@@ -33,6 +34,7 @@ class _RollBack(Exception):
 def examine(ctx: Context) -> list[Finding]:
     checks: dict[str, Callable[[Context], str]] = {
         "store": _store,
+        "backups": _backups,
         "indexes": _indexes,
         "model": _model,
         "save and recall": _round_trip,
@@ -52,8 +54,18 @@ def examine(ctx: Context) -> list[Finding]:
 def _store(ctx: Context) -> str:
     engine = ctx.store.engine
     if problems := engine.problems():
-        raise StorageError(f"{engine.location} is damaged: {problems[0]}. Restore a backup, and keep this file.")
+        way_back = engine.snapshots.way_back() if isinstance(engine, SqliteEngine) else "Restore a backup."
+        raise StorageError(f"{engine.location} is damaged: {problems[0]}. {way_back}")
     return f"{engine.name} at {engine.location}"
+
+
+def _backups(ctx: Context) -> str:
+    engine = ctx.store.engine
+    if not isinstance(engine, SqliteEngine):
+        return "none are taken on PostgreSQL; use its own tools, or `remembrancer export --all-users`"
+    if snapshots := engine.snapshots.newest_first():
+        return f"{len(snapshots)}, the latest being {snapshots[0].name}; `remembrancer backups` lists them"
+    return "none yet; `remembrancer backups create` takes one now"
 
 
 def _indexes(ctx: Context) -> str:

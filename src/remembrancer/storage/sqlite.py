@@ -5,7 +5,7 @@ import random
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import apsw
 from remembrancer.errors import StorageError
 from remembrancer.storage import migrations
 from remembrancer.storage.engine import Mode, Row
+from remembrancer.storage.snapshots import Snapshots
 from remembrancer.storage.sqlite_index import SqliteTextIndex, SqliteVectorIndex, VectorCache
 
 FILE_NAME = "remembrancer.db"
@@ -52,6 +53,7 @@ class SqliteEngine:
     def __init__(self, home: Path) -> None:
         self.path = home / FILE_NAME
         self.location = str(self.path)
+        self.snapshots = Snapshots(self.path)
         self._idle: list[apsw.Connection] = []
         # Threads queue here, which is fairer and quicker than polling the file's lock.
         self._writer = threading.Lock()
@@ -74,13 +76,17 @@ class SqliteEngine:
 
     def scrub(self) -> None:
         with self._connection() as database:
-            pending = database.execute("SELECT unscrubbed FROM state").get
-            if not pending:
+            if not database.execute("SELECT unscrubbed FROM state").get:
                 return
-            # secure_delete alone misses the copies that SQLite leaves behind when it rebalances pages.
-            database.execute("VACUUM")
-            self._empty_log(database)
-            database.execute("UPDATE state SET unscrubbed = 0 WHERE unscrubbed = ?", [pending])
+            # A snapshot that began before the erase ends before this turn does, and is replaced with the others.
+            with self.snapshots.turn():
+                if not (pending := database.execute("SELECT unscrubbed FROM state").get):
+                    return
+                # secure_delete alone misses the copies that SQLite leaves behind when it rebalances pages.
+                database.execute("VACUUM")
+                self._empty_log(database)
+                self.snapshots.replace_all()
+                database.execute("UPDATE state SET unscrubbed = unscrubbed - ?", [pending])
 
     def reset_indexes(self) -> None:
         with self._transaction("write") as database:
@@ -109,13 +115,16 @@ class SqliteEngine:
 
     def _migrate(self) -> None:
         with self._transaction("read") as database:
-            if self._format_version(database) == migrations.FORMAT_VERSION:
-                return
+            version = self._format_version(database)
+        if version == migrations.FORMAT_VERSION:
+            return
         with self._connection() as database:
             _retry_while_busy(database, "PRAGMA journal_mode = WAL")
-        with self._transaction("write") as database:
-            script = migrations.upgrade_script(self.name, self._format_version(database), self.location)
-            database.execute(script).fetchall()
+        with self.snapshots.turn() if version else nullcontext(), self._transaction("write") as database:
+            version = self._format_version(database)
+            if 0 < version < migrations.FORMAT_VERSION:
+                self.snapshots.take("before-upgrade")
+            database.execute(migrations.upgrade_script(self.name, version, self.location)).fetchall()
             database.pragma("application_id", APPLICATION_ID)
             database.pragma("user_version", migrations.FORMAT_VERSION)
 
@@ -197,7 +206,7 @@ class SqliteEngine:
         if isinstance(error, apsw.ReadOnlyError | apsw.CantOpenError):
             return f"Cannot write to {self.path}. Nothing was changed; check the permissions of it and its folder."
         if isinstance(error, apsw.CorruptError | apsw.NotADBError):
-            return f"The store at {self.path} is damaged ({error}). Run `remembrancer doctor`."
+            return f"The store at {self.path} is damaged ({error}). {self.snapshots.way_back()}"
         return f"The store at {self.path} failed ({error}). Check the disk, then run `remembrancer doctor`."
 
 
