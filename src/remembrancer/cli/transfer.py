@@ -1,33 +1,90 @@
 """Import and export."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from remembrancer.cli import output
-from remembrancer.cli.common import Json, Namespace, Project, opened
+from remembrancer.cli import backups, output
+from remembrancer.cli.common import DryRun, Json, Namespace, Project, opened
+from remembrancer.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from remembrancer.transfer.report import Report
 
 commands = typer.Typer()
 PANEL = "Bring and take"
+commands.add_typer(backups.commands, name="backups", rich_help_panel=PANEL)
+
+_ERRORS_SHOWN = 20
+
+
+def _counted(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')}: {number:,}" for name, number in counts.items()) or "nothing"
 
 
 @commands.command("import", rich_help_panel=PANEL)
 def import_path(
-    path: Annotated[Path, typer.Argument(help="A file or folder.")],
+    path: Annotated[Path, typer.Argument(help="A file, folder or zip. Its format is told from its content.")],
     project: Project = None,
     namespace: Namespace = None,
+    notes: Annotated[bool, typer.Option("--notes", help="Read a git repository's notes, not its commits.")] = False,
+    dry_run: DryRun = False,
     json: Json = False,
 ) -> None:
-    """Import notes from .md, .txt and .json files."""
-    from remembrancer.transfer.ingest import Options, ingest
+    """Import chats, notes, another memory server's export, commit messages or an archive."""
+    from remembrancer.transfer import importing
 
+    options = importing.Options(namespace=namespace, project=project or "", dry_run=dry_run, notes=notes)
     with opened() as ctx, output.progress_bar("Importing") as progress:
-        done = ingest(ctx, path, Options(namespace=namespace, project=project or ""), progress)
-    output.report(
-        json, done, f"Stored {done.stored:,} and skipped {done.skipped:,}. To undo: remembrancer undo {done.run_id}"
-    )
-    for error in done.errors:
+        report = importing.import_path(ctx, path, options, progress)
+    output.report(json, report, _describe(report))
+    for error in [] if json else report.errors[:_ERRORS_SHOWN]:
         output.warn(error)
-    if done.errors:
+    if report.refused:
         raise typer.Exit(1)
+
+
+def _describe(report: Report) -> str:
+    lines = [f"Read: {', '.join(report.formats)}"]
+    lines.append(f"{'Would store' if report.dry_run else 'Stored'} {_counted(report.stored)}")
+    lines += [f"Skipped {number:,}: {reason}" for reason, number in report.skipped.items()]
+    if report.refused:
+        lines.append(f"Refused {report.refused:,}{'; --json lists more of them' * (report.refused > _ERRORS_SHOWN)}")
+    lines += report.notices[:_ERRORS_SHOWN]
+    if report.stored and not report.dry_run:
+        lines.append("Recall by keywords works now. A running server embeds the rest, or run: remembrancer reindex")
+        lines.append(f"To undo: remembrancer undo {report.run_id}")
+    return "\n".join(lines)
+
+
+@commands.command(rich_help_panel=PANEL)
+def export(
+    path: Annotated[Path, typer.Argument(help="The file to write, or with --markdown a new folder or .zip.")],
+    markdown: Annotated[bool, typer.Option("--markdown", help="Write notes that open as an Obsidian vault.")] = False,
+    user: Annotated[str | None, typer.Option(help="Whose memory.", show_default="local")] = None,
+    all_users: Annotated[bool, typer.Option("--all-users", help="Every user's, to move a whole store.")] = False,
+    json: Json = False,
+) -> None:
+    """Write everything to one archive, which `import` restores."""
+    from remembrancer.records.caller import Caller
+    from remembrancer.transfer import archive, vault
+
+    if all_users and (markdown or user):
+        raise InvalidInput("--all-users writes one archive of everyone, so it takes neither --markdown nor --user.")
+    path = path.expanduser().resolve()
+    with opened() as ctx, output.progress_bar("Exporting") as progress:
+        users = ctx.store.engine.users()
+        if user and user not in users:
+            raise InvalidInput(f"The store has no user named {user!r}. Its users are: {', '.join(users) or 'none'}.")
+        ctx = ctx.acting_as(Caller(user)) if user else ctx
+        if markdown:
+            counts = vault.export(ctx, path, progress)
+        else:
+            counts = archive.export(ctx, path, all_users=all_users, progress=progress)
+    output.report(json, {"path": path, "counts": counts}, f"Wrote {path}\n{_counted(counts)}")
+    if not (all_users or user or markdown) and set(users) - {ctx.caller.user}:
+        output.warn("The store has other users too. Add --all-users to take everyone's memory.")

@@ -1,50 +1,88 @@
-"""Reads the files that `ingest` takes: Markdown or plain text as one note, and JSON as a list of notes."""
+"""Reads notes: Markdown or plain text as one, and JSON as a list of them."""
 
+import io
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import yaml
 
-from remembrancer import limits
 from remembrancer.errors import InvalidInput, TooLarge
+from remembrancer.transfer import limits
+from remembrancer.transfer.files import File
 
-TEXT_SUFFIXES = frozenset({".md", ".markdown", ".txt", ""})
+MARKDOWN_SUFFIXES = frozenset({".md", ".markdown"})
+TEXT_SUFFIXES = MARKDOWN_SUFFIXES | {".txt", ""}
 SUFFIXES = TEXT_SUFFIXES | {".json"}
-JSON_BYTES = 50_000_000
 
-_FRONT_MATTER = re.compile(r"\A((?:#[^\n]*\n\s*)?)---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+# One line may stand before it, such as a title.
+_FRONT_MATTER = re.compile(r"\A((?!---)[^\n]+\n\s*+)?---[ \t]*\n(.{0,500000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 _FIELD = re.compile(r"^([\w-][\w -]{0,60}):(?:[ \t]+(.*))?$((?:\n[ \t]*- .*)*)", re.MULTILINE)
+# Under a line of text, dashes also make a heading, so there only these fields show front matter.
+_COMMON_FIELDS = frozenset({"title", "tags", "project", "scope", "memory_type", "language", "aliases", "permalink"})
+_CODE = re.compile(r"^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)|`[^`\n]++`", re.DOTALL | re.MULTILINE)
+_HASH_TAG = re.compile(r"(?<!\S)#(?![0-9a-fA-F]{6}\b|\d+\b)(\w[\w/-]*+)")
+_LINK = re.compile(r"(?:^[ \t]*+[-*] +(\w+) +)?\[\[([^\[\]|#^\n]++)[^\[\]\n]*+\]\]", re.MULTILINE)
+_ATTACHMENT = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|pdf|mp[34]|m4a|wav|canvas)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Note:
-    content: str
+    body: str
     fields: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def content(self) -> str:
+        # The title is often the only place that says what the note is about.
+        title = self.text("title")
+        return f"{title}\n\n{self.body}".strip() if title and title not in self.body[: len(title) + 200] else self.body
+
     def text(self, name: str) -> str | None:
-        value = self.fields.get(name)
-        if isinstance(value, list | dict):
-            raise InvalidInput(f"{name} must be a single value, not a list or a mapping.")
-        return None if value is None else str(value).strip() or None
+        """A list gives its entries, as does `[[A link]]`, which YAML reads as a list in a list."""
+        return ", ".join(_leaves(self.fields.get(name))) or None
 
     @property
     def tags(self) -> list[str]:
-        value = self.fields.get("tags") or []
-        tags = value if isinstance(value, list) else re.split(r"[,，]|\s+(?=#)", str(value).strip("[]"))
-        return [tag for each in tags if isinstance(each, str | int) and (tag := str(each).strip(" #\"'"))]
+        value = self.fields.get("tags") or self.fields.get("tag") or []
+        tags = re.split(r"[,，]|\s+(?=#)", value.strip("[]")) if isinstance(value, str) else _leaves(value)
+        return [tag for each in tags if (tag := each.strip(" #\"'"))]
+
+    @property
+    def tags_in_text(self) -> list[str]:
+        return _HASH_TAG.findall(_CODE.sub(" ", self.body))
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """Each `[[link]]` to another note, after its predicate: `- works_at [[Acme]]` names one."""
+        found = _LINK.findall(_CODE.sub(" ", self.body))
+        links = ((kind or "links_to", target.strip(" \\").rpartition("/")[2]) for kind, target in found)
+        return list(dict.fromkeys((kind, target.removesuffix(".md")) for kind, target in links if _is_note(target)))
 
 
-def read_notes(path: Path) -> list[Note | None]:
-    """None stands for an entry that is not a note. Raises `InvalidInput` or `OSError` for a file that is unreadable."""
-    is_json = path.suffix.lower() == ".json"
-    limit = JSON_BYTES if is_json else 4 * limits.CONTENT_CHARACTERS
-    if path.stat().st_size > limit:
+def _is_note(target: str) -> bool:
+    return bool(target.removesuffix(".md").strip()) and not _ATTACHMENT.search(target)
+
+
+def _leaves(value: Any, depth: int = 3) -> Iterator[str]:
+    if isinstance(value, list) and depth:
+        for each in value:
+            yield from _leaves(each, depth - 1)
+    elif isinstance(value, str | int | float) and (text := str(value).strip()):
+        yield text
+
+
+def read_notes(file: File) -> list[Note | None]:
+    """None stands for an entry that is not a note. Raises `InvalidInput` for a file that is unreadable."""
+    is_json = file.suffix == ".json"
+    limit = limits.NOTE_LIST_BYTES if is_json else limits.NOTE_FILE_BYTES
+    if file.size > limit:
         raise TooLarge(f"the file is over {limit:,} bytes. Split it into smaller ones.")
+    with file.open() as stream:
+        data = stream.read(limit)
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
         raise InvalidInput("the file is not UTF-8 text. Save it as UTF-8.") from None
     if "\0" in text:
@@ -56,28 +94,35 @@ def markdown_note(text: str) -> Note:
     text = text.strip()
     match = _FRONT_MATTER.match(text)
     fields = _front_matter(match[2]) if match else None
-    if not match or not fields:
+    if not match or fields is None or (match[1] and not fields.keys() & _COMMON_FIELDS):
         return Note(text)
-    body = match[1] + text[match.end() :].lstrip("\n")
-    title = fields.get("title")
-    # The title is often the only place that says what the note is about.
-    if isinstance(title, str) and title.strip() and title not in body[: len(title) + 200]:
-        body = f"{title}\n\n{body}"
-    return Note(body.strip(), fields)
+    heading = f"{match[1].strip()}\n\n" if match[1] else ""
+    return Note((heading + text[match.end() :].lstrip("\n")).strip(), fields)
 
 
-def _front_matter(block: str) -> dict[str, Any]:
-    """Empty when the block is no front matter at all, but text between two rules."""
+class _TextLoader(yaml.BaseLoader):
+    """Everything stays text, so that a project named "no" or "1.10" keeps its name."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        # A few aliases can stand for gigabytes.
+        if self.check_event(yaml.AliasEvent):
+            raise yaml.YAMLError
+        return super().compose_node(parent, index)
+
+
+def _front_matter(block: str) -> dict[str, Any] | None:
+    """None when the block is no front matter at all, but text between two rules."""
     if not _FIELD.match(re.sub(r"\A(?:\s|#.*\n)*", "", block)):
-        return {}
+        return None
     try:
-        # Everything stays text, so that a project named "no" or "1.10" keeps its name.
-        loaded = yaml.load(block, Loader=yaml.BaseLoader)
+        loaded = yaml.load(block, Loader=_TextLoader)
     except (yaml.YAMLError, RecursionError):
         loaded = None
-    if not isinstance(loaded, dict):
-        loaded = {name: value or re.findall(r"- (.*)", items) for name, value, items in _FIELD.findall(block)}
-    return {name.strip().lower(): value for name, value in loaded.items() if value not in ("", "null", "~", [])}
+    by_line = {name: value.strip() or re.findall(r"- (.*)", items) for name, value, items in _FIELD.findall(block)}
+    # To YAML, `tags: #home #garden` is a comment.
+    hashed = {name: value for name, value in by_line.items() if name.lower() == "tags" and "#" in str(value)}
+    fields = loaded | hashed if isinstance(loaded, dict) else by_line
+    return {name.strip().lower(): value for name, value in fields.items() if value not in ("", "null", "~", [])}
 
 
 def _json_notes(text: str) -> list[Note | None]:
@@ -91,6 +136,6 @@ def _json_notes(text: str) -> list[Note | None]:
 
 
 def _json_note(entry: dict[str, Any]) -> Note | None:
-    fields = {name.strip().lower(): value for name, value in entry.items()}
+    fields = {name.strip().lower(): value for name, value in entry.items() if value is not None}
     content = fields.pop("content", None)
     return Note(content.replace("\r\n", "\n").strip(), fields) if isinstance(content, str) else None

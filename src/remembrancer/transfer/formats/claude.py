@@ -1,0 +1,46 @@
+"""`conversations.json` in Claude's data export."""
+
+from collections.abc import Iterable
+
+from remembrancer.memory.conversations import Line
+from remembrancer.records.items import Role
+from remembrancer.transfer import chats
+from remembrancer.transfer.fields import Fields
+from remembrancer.transfer.job import Job
+
+NAME = "Claude export"
+
+_ROLES: dict[str | None, Role] = {"human": "user", "user": "user", "assistant": "assistant"}
+
+
+def recognises(record: Fields) -> bool:
+    return "chat_messages" in record.raw
+
+
+def read(job: Job, records: Iterable[Fields]) -> None:
+    for record in records:
+        with job.attempt(record.where):
+            its_id, began_at = record.text("uuid"), record.time("created_at")
+            chats.add_conversation(job, record.where, "claude", its_id, _live(record), _line, began_at=began_at)
+
+
+def _live(conversation: Fields) -> list[Fields]:
+    messages = list(conversation.each("chat_messages"))
+    nodes = {str(message.text("uuid")): message for message in messages}
+    # Older exports name no parents, and then the list is the conversation.
+    if len(nodes) < len(messages) or not all(map(_parent, messages[1:])):
+        return messages
+    leaf = conversation.text("current_leaf_message_uuid")
+    return chats.branch_ending_at(leaf if leaf in nodes else next(reversed(nodes), None), nodes, _parent)
+
+
+def _parent(message: Fields) -> str | None:
+    return message.text("parent_message_uuid")
+
+
+def _line(message: Fields) -> Line | None:
+    if (role := _ROLES.get((message.text("sender") or "").lower())) is None:
+        return None
+    # `text` runs the thinking and the answer together, so it serves only where there are no blocks.
+    text = chats.text_blocks(message) if message.raw.get("content") else message.text("text")
+    return Line(role, text or "", created_at=message.time("created_at"))
