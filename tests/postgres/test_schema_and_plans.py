@@ -8,6 +8,7 @@ import pytest
 
 from remembrancer.memory import health, saving
 from remembrancer.memory.drafts import Draft
+from remembrancer.nightly import night
 from remembrancer.records.caller import Caller
 from remembrancer.records.catalogue import record_types
 from remembrancer.records.items import Memory
@@ -57,6 +58,8 @@ def use_everything(home, ctx):
     records.memory_recall()
     records.memory_list_namespaces()
     records.memory_delete(id=new, hard=True)
+    home.clock.advance(days=2)
+    night.run(ctx)
     health.reindex(ctx, rebuild=True)
 
 
@@ -91,7 +94,7 @@ def test_every_table_that_a_query_reads_is_narrowed_to_the_user(postgres_home, m
 
 def fill(ctx, count):
     ctx.embeddings.switch_model(ctx.caller.user)
-    drafts = [Draft(content=f"{number} sort{number % 97}").checked() for number in range(count)]
+    drafts = [Draft(content=f"Crate {number}, shelf {number % 97}").checked() for number in range(count)]
     with ctx.write() as tx:
         tx[Memory].put(*(saving.new_memory(ctx, draft) for draft in drafts))
         codes = np.random.default_rng(0).integers(-127, 128, (count, len(tx.index.model().probe)), np.int8)
@@ -126,9 +129,9 @@ def test_a_call_reads_few_of_a_users_rows(postgres_home, cluster, monkeypatch, s
     client.remember(content="The gate sticks.")
     client.recall(query="gate")
     monkeypatch.setattr(PostgresConnection, "execute", counted)
-    old = client.remember(content="Marta Quill keeps sort5 in Lisbon.")["id"]
-    new = client.remember(content="Marta Quill keeps sort5 in Porto.", replaces=old)["id"]
-    assert "Porto" in client.text("recall", query="Where does Marta Quill keep sort5?")
+    old = client.remember(content="Marta Quill keeps 55 hives in Lisbon.")["id"]
+    new = client.remember(content="Marta Quill keeps 55 hives in Porto.", replaces=old)["id"]
+    assert "Porto" in client.text("recall", query="Where does Marta Quill keep 55 hives?")
     client.forget(id=new, permanent=True)
 
     # Only the exact search for the nearest vectors has to see every row.
