@@ -144,8 +144,10 @@ def _spoken_by(said: Claim, speaker: str | None, claim: Claim) -> Claim:
     """A named speaker's "I" is that name, and no other."""
     if not speaker:
         return said
-    name = [each for each in map(mark, claims.claim_terms(speaker)) if each in claim.held and each not in said.held]
-    return replace(said, terms=(*name, *said.terms), first_person=False)
+    name = tuple(each for each in map(mark, claims.claim_terms(speaker)) if each not in said.held)
+    stands_in = said.first_person and not said.held.issuperset(claim.subject)
+    name = name if stands_in or not claim.held.isdisjoint(name) else ()
+    return replace(said, terms=name + said.terms, names=name + said.names, first_person=False)
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -101,9 +101,8 @@ def _written(chat: Chat, plain: DiaryEntry, material: Sequence[dict[str, str | N
     answer = chat.ask(_WRITE, {plain.span: plain.label, "material": material}, Entry)
     title, summary = shorten(clean_text(answer.title), 160), clean_text(answer.summary).strip()
     source = " ".join(value for each in material for value in each.values() if value)
-    own = set(claim_terms(summary[:3_000]))
-    shared = own.intersection(claim_terms(source))
-    grounded = len(shared) >= max(1, min(_ENTRY_SUPPORT * len(own), len(claim_terms(source)) / 2))
+    own, given = set(claim_terms(summary[:3_000])), set(claim_terms(source))
+    grounded = len(own & given) >= max(1, _ENTRY_SUPPORT * len(own))
     in_language = plain.language in ("", language_of(summary))
     if not (title and grounded and in_language and len(summary) <= 3_000) or find_secret(f"{title}\n{summary}"):
         raise ModelError("The chat model's diary entry did not fit what was said.")

@@ -142,40 +142,50 @@ class _Pass:
         batches = [messages[at : at + _MESSAGES_PER_STEP] for at in range(0, len(messages), _MESSAGES_PER_STEP)]
         for batch in batches if not self._dry_run else ():
             hiding.hide_reworded_arrivals(self._ctx, self._visible(batch))
-        failures = self.night.counts["fallbacks"]
-        periods |= {entry.id: (entry, day.date) for entry in self._write_day(day, moments)}
-        for batch in batches:
-            self._learn(batch, with_chat=self.night.counts["fallbacks"] == failures)
+        with self._ctx.read() as tx:
+            old = diary_writing.stored(tx, day.namespace, "day", day.date)
+            entry = diary_writing.draft_day(self._ctx, tx, day)
+        is_news = old is None or old.basis != entry.basis
+        entry, facts = self._ask(day, entry, batches, is_news)
+        if is_news:
+            periods |= {each.id: (each, day.date) for each in self._write_day(day, old, entry)}
+        if moments and not self._dry_run:
+            with self._write() as tx:
+                tx[Moment].mark(moments, digested=True)
+        for at, batch in enumerate(batches):
+            self._learn(batch, facts[at] if facts else learning.plain_facts(self._visible(batch), self._zone))
             yield
         yield from self._read_memories(saves)
 
-    def _write_day(self, day: Day, moment_ids: list[str]) -> list[DiaryEntry]:
+    def _ask(
+        self, day: Day, plain: DiaryEntry, batches: list[list[str]], is_news: bool
+    ) -> tuple[DiaryEntry, list[list[Fact]] | None]:
+        """The chat model's entry and each batch's facts. If it fails at either, it is trusted with neither."""
+        if self._chat is None:
+            return plain, None
+        with self._ctx.read() as tx:
+            spoken = diary_writing.spoken(tx, day)
+        try:
+            entry = chat_writing.day_entry(self._chat, plain, spoken) if is_news and plain.quotes else plain
+            found = [chat_writing.facts(self._chat, self._visible(batch), self._zone) for batch in batches]
+        except ModelError as error:
+            self.night.fell_back(error)
+            return plain, None
+        self.night.counts["facts_dropped"] += sum(dropped for _, dropped in found)
+        return entry, [facts for facts, _ in found]
+
+    def _write_day(self, day: Day, old: DiaryEntry | None, entry: DiaryEntry) -> list[DiaryEntry]:
         """Returns the week and month, if they changed with it."""
-        ctx = self._ctx
-        with ctx.read() as tx:
-            old = diary_writing.stored(tx, day.namespace, "day", day.date)
-            entry = diary_writing.draft_day(ctx, tx, day)
-            is_news = old is None or old.basis != entry.basis
-            spoken = diary_writing.spoken(tx, day) if self._chat else []
-        if self._dry_run:
-            self.night.add("diary_entries", self.night.entries, [entry] * (is_news and not entry.hidden))
-            return []
-        if self._chat and is_news and entry.quotes:
-            try:
-                entry = chat_writing.day_entry(self._chat, entry, spoken)
-            except ModelError as error:
-                self.night.fell_back(error)
-        with self._write() as tx:
-            tx[Moment].mark(moment_ids, digested=True)
-            if not is_news:
-                return []
-            now = diary_writing.stored(tx, day.namespace, "day", day.date)
-            if now != old or diary_writing.basis(tx, day) != entry.basis:
-                # Something was forgotten or added meanwhile.
-                entry = diary_writing.draft_day(ctx, tx, day)
-            tx[DiaryEntry].put(entry)
-            periods = diary_writing.summarise(ctx, tx, day.namespace, day.date)
-        self.night.add("diary_entries", self.night.entries, [entry] * (not entry.hidden))
+        periods = []
+        if not self._dry_run:
+            with self._write() as tx:
+                now = diary_writing.stored(tx, day.namespace, "day", day.date)
+                if now != old or diary_writing.basis(tx, day) != entry.basis:
+                    # Something was forgotten or added meanwhile.
+                    entry = diary_writing.draft_day(self._ctx, tx, day)
+                tx[DiaryEntry].put(entry)
+                periods = diary_writing.summarise(self._ctx, tx, day.namespace, day.date)
+        self.night.add("diary_entries", self.night.entries, [] if entry.hidden else [entry])
         return periods
 
     def _finish_period(self, entry: DiaryEntry, within: date) -> None:
@@ -192,8 +202,7 @@ class _Pass:
                         tx[DiaryEntry].put(entry := written)
         self.night.add("diary_entries", self.night.entries, [entry])
 
-    def _learn(self, message_ids: list[str], *, with_chat: bool) -> None:
-        facts = self._facts(self._visible(message_ids), with_chat)
+    def _learn(self, message_ids: list[str], facts: Sequence[Fact]) -> None:
         with self._ctx.read() as tx:
             memories = learning.new_memories(self._ctx, tx, facts)
         if self._dry_run:
@@ -204,17 +213,6 @@ class _Pass:
         self.night.add("learned", self.night.learned, memories)
         self.night.counts["messages_read"] += len(message_ids)
         self._progress(self.night.counts["messages_read"], None)
-
-    def _facts(self, messages: Sequence[Message], with_chat: bool) -> list[Fact]:
-        if self._chat and with_chat:
-            try:
-                facts, dropped = chat_writing.facts(self._chat, messages, self._zone)
-            except ModelError as error:
-                self.night.fell_back(error)
-            else:
-                self.night.counts["facts_dropped"] += dropped
-                return facts
-        return learning.plain_facts(messages, self._zone)
 
     def _read_memories(self, ids: list[str]) -> Iterator[None]:
         """Add them to the graph, and look for what they repeat or outdate."""

@@ -101,6 +101,7 @@ def _swaps_ends(old: Claim, new: Claim) -> bool:
 def _may_be_reworded(earlier: Statement, later: Statement) -> bool:
     old, new = _claims(earlier, later)
     alike = 2 * len(old.held & new.held) >= max(len(old.held), len(new.held)) > 0
+    alike &= min(old.size(old.held - new.held), new.size(new.held - old.held)) <= 1
     saved = not (earlier.memory.derived and later.memory.derived)
     return saved and alike and _agree(earlier, later) and not claims.differs(new, old) and not claims.differs(old, new)
 
@@ -116,7 +117,11 @@ def _outdates(earlier: Statement, later: Statement) -> bool:
     is_later = new.announces_change or (later.memory.about_at - earlier.memory.about_at).days >= 1
     if claims.denies(new, old):
         return is_later and shared >= 0.6 * old.size() and shared >= 0.4 * new.size()
-    if not (frame := _ONE_VALUE.match(earlier.words)) or not old.held - new.held or not new.held - old.held:
+    if not old.held - new.held or not new.held - old.held:
+        return False
+    if new.announces_change and old.terms[0] == new.terms[0] and shared >= 0.6 * max(old.size(), new.size()):
+        return True
+    if not (frame := _ONE_VALUE.match(earlier.words)):
         return False
     topic = set(claims.claim_terms(frame[0])) & old.held
     if not topic or not new.held >= topic:

@@ -32,7 +32,7 @@ _WHEN = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _SPEAKER = re.compile(
-    r"^(?:I(?:['’]ve|['’]m| am(?= \w+ing))? (?=(?!am|was|have|do)\w)|我(?![们的家和跟])[还也又]?(?!是|叫)|是(?=个))"
+    r"^(?:I(?:['’]ve|['’]m| am(?= \w+ing))? (?=(?!am|was|were|have|do)\w)|我(?![们的家和跟])[还也又]?(?!是|叫)|是(?=[个我])|但是|同时)"
 )
 _CLAUSE = re.compile(
     r"[,;:!?] |(?<=[a-z]{3})(?<!Mrs)\. |[，；：。！？]|[.!?]+$| ?[–—] ?| ?- "
@@ -106,7 +106,7 @@ def shorten(text: str, most_bytes: int) -> str:
 def _title(lead: Quote) -> str:
     """The first clause that says something, without its "I" and its "yesterday"."""
     clauses = [clause.strip() for clause in _CLAUSE.split(_WHEN.sub("", lead.text)) if clause.strip()] or [lead.text]
-    title = next((clause for clause in clauses if len(clause.encode()) >= 18), max(clauses, key=len))
+    title = next((clause for clause in clauses if len(clause.encode()) >= 15), max(clauses, key=len))
     if lead.kind == "said":
         title = _SPEAKER.sub("", title) or title
     if len(title.encode()) > _TITLE_BYTES:

@@ -16,7 +16,8 @@ _FUTURE = re.compile(
     re.IGNORECASE,
 )
 _PAST = re.compile(r"\b(?:was|were|had|went|did|got|since|ago|last|took|met|saw|\w{3,}ed)\b|[了过]", re.IGNORECASE)
-_YEARLY = re.compile(r"birthday|anniversary|\bevery\b|生日|纪念日|每", re.IGNORECASE)
+# Days that come round again, or that only name today.
+_NO_ONE_DATE = re.compile(r"birthday|anniversary|\bevery\b|today is|生日|纪念日|每|今天是", re.IGNORECASE)
 _ATTRIBUTED = re.compile(
     r"(?P<speaker>[^“\n]{0,200}?)(?: said on \d+ \w+ \d{4}: |在\d{4}年\d+月\d+日说：|,? ?\d{4}-\d\d-\d\d: )"
     r"“(?P<words>.*)”",
@@ -48,7 +49,7 @@ def attribute(words: str, speaker: str | None, said_at: datetime) -> tuple[str, 
     """The memory's text and the time that it is about. `said_at` is in the speaker's time zone."""
     language = language_of(words)
     ahead = bool(_FUTURE.search(words)) and not _PAST.search(words)
-    periods = [] if _YEARLY.search(words) else find_periods(words, said_at, prefer_future=ahead)
+    periods = [] if _NO_ONE_DATE.search(words) else find_periods(words, said_at, prefer_future=ahead)
     for period in reversed(periods):
         # The attribution already says which day "today" is.
         if period.relative and not period.start <= said_at < period.end:

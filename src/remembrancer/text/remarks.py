@@ -1,6 +1,7 @@
 """The stretches of a message that are worth keeping, each able to stand alone."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from remembrancer.records.items import Type
@@ -12,9 +13,11 @@ from remembrancer.text.worth import LONGEST_SENTENCE, NEVER, is_question, worth
 _MOST_PER_MESSAGE = 6
 # How much more a sentence must say when what it points back to is out of reach.
 _DANGLING = 0.6
+_SAID_ALONE = 0.5
+_AMID_CHATTER = -0.7
 _OPENING = re.compile(
     r"""^(?:(?:yeah|yes|yep|yup|oh|wow|well|so|ok|okay|sure|anyways?|also|and|but|plus|btw|by\ the\ way|fyi|haha|lol|hmm
-            |man|actually|thanks|hey|hi|hello|guess\ what|(?:please\ )?remember(?=\ that)\ that|just\ so\ you\ know)
+            |man|actually|thanks|hey|hi|hello|guess\ what|just\ so\ you\ know)
            (?:,?\ (?-i:[A-Z][a-z]+)(?=,|\ ?[-–—]))?(?:,|\ ?[-–—]|(?=\ (?:i|my|we)\b))\ ?
          | (?:你好|您好|嗨|哈喽|嗯|恩|好的|是的|是啊|对了|对啊|哦|谢谢|当然|没错|没关系|哈哈|说起来
             |另外|AI)[^，。我]{0,8}[，,]
@@ -29,6 +32,12 @@ _TRAILING_QUESTION = re.compile(
 )
 # Chinese runs on with commas, so a remark often ends by turning to the listener.
 _TURNS_TO_LISTENER = re.compile(r"[，,][^，,]*你.*")
+# Everything after this belongs to the story.
+_MAKE_BELIEVE = re.compile(
+    r"^(?:imagine|suppose|let['’]s (?:say|pretend|imagine))\b|\b(?:pretend (?:that|I|you)|role-?play|hypothetically)\b"
+    r"|假设|假装|想象一下|角色扮演",
+    re.IGNORECASE,
+)
 _POINTS_BACK = re.compile(
     r"^(?:it|he|she|they|his|her|their|that|this|these|those)\b(?! (?:morning|evening|week|month|year|summer|days))"
     r"|^(?:\w+\W+){1,5}(?:it|them|him|there)\b|^[他她它这那]",
@@ -50,8 +59,21 @@ class Remark(NamedTuple):
 
 def remarks(message: str, least: float) -> list[Remark]:
     """In order. A sentence that points back brings the one before it along."""
-    plain = [_statement(sentence) for sentence in sentences(own_words(message))]
+    told = takewhile(lambda sentence: not _MAKE_BELIEVE.search(sentence), sentences(own_words(message)))
+    plain = [_statement(sentence) for sentence in told]
     worths = [worth(sentence) for sentence in plain]
+    # A message that keeps to the speaker's own affairs is news; one line amid pleasantries is mostly one of them.
+    own = sum(each.score > 1 for each in worths)
+    standing = (
+        _SAID_ALONE
+        if len(plain) <= 1
+        else 0.0
+        if len(plain) == 2
+        else _AMID_CHATTER
+        if own <= 1
+        else 0.2 * min(own - 2, 1)
+    )
+    worths = [each._replace(score=each.score + standing) for each in worths]
     found: list[Remark] = []
     taken = -2
     for at, (sentence, (score, kind)) in enumerate(zip(plain, worths, strict=True)):

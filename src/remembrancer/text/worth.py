@@ -11,7 +11,7 @@ from remembrancer.text.sentences import language_of
 
 NEVER = -10.0
 # From this score on, a sentence is worth a memory.
-LASTING = 3.0
+LASTING = 2.9
 LONGEST_SENTENCE = 400
 
 
@@ -42,21 +42,25 @@ _KIN = r"""(?:wife|husband|partner|(?:girl|boy)?friend|fianc[eé]e?|son|daughter
     |dad|father|parent|sister|brother|sibling|grand\w+|aunt|uncle|cousin|niece|nephew|fam|family|boss|manager|colleague
     |co-?worker|neighbou?r|roommate|flatmate|landlord|doctor|dentist|therapist|teacher|dog|cat|pet|pup|puppy|buddy)s?"""
 _MY_THING = r"^(?:\w+, )?(?:my|our) (?:[\w'-]+ ){1,4}"
+_REMEMBER = "(?:please )?(?:remember(?: that|:)|note that|keep in mind|for the record,?)(?! time)"
 _LIKE = "(?:love|like|enjoy|prefer|hate|dislike|adore)"
 
 _ENGLISH = [
-    Cue(2.3, _words(rf"""{_I_AM}(?:\w+ )?(?:allergic|intolerant|vegan|vegetarian|diabetic|pregnant|married|engaged
+    Cue(3.0, _words(rf"""{_I_AM}(?:\w+ )?(?:allergic|intolerant|vegan|vegetarian|diabetic|pregnant|married|engaged
         |divorced|single|retired|\w+-handed|colou?r-?blind|afraid of|scared of|terrified of|from|based in|moving)
         |{_I_AM}(?:an? (?!bit|little|lot|big|huge)\w+|\d+)|{_I}(?:live|work|study|teach|speak|own|grew up|moved|major)
         |(?:i|we) (?:was|were) (?:born|diagnosed|promoted|fired|laid off)|call me|i can(?:'t|not) (?:eat|drink|stand)
         |i have (?:\w+ ){{0,2}}(?:asthma|diabetes|adhd|allergy|disease|\w+(?:itis|phobia|emia|exia|omnia))
         |{_I}take \w+ (?:\d|daily|every|for my)\w*""")),
-    Cue(1.2, _words(rf"{_MY_THING}(?:is|are) (?:now |called |named )?(?-i:[A-Z\d£$€])\S*")),
+    Cue(1.6, _words(rf"{_MY_THING}(?:is|are) (?:now |called |named )?(?-i:[A-Z\d£$€])\S*")),
     Cue(1.0, _words(rf"{_MY_THING}(?:is|are|was|has|\w+[^s]s|\w+ed)")),
-    Cue(0.9, _words(rf"^{_I}{_LIKE} (?!it|th|how|you|what)(?=.{{3,40}}$)\w+")),
+    Cue(1.6, _words(rf"^{_I}{_LIKE} (?!it|th|how|you|what)(?=.{{3,40}}$)\w+")),
     Cue(1.4, _words(rf"""{_I}{_LIKE}(?! (?:it|that|how|the|your?|this|what)\b)
         |my (?:\w+ )?(?:favou?rites?|faves?|favs?|go-to|passion|hobby|hobbies)
         |{_I_AM}(?:(?:so |super )?(?:into|passionate|keen|interested|obsessed)|an? (?:\w+ )?fan)"""), "preference"),
+    Cue(3.0, _words(rf"^{_REMEMBER}")),
+    Cue(1.2, _words(rf"""{_I_AM}(?:learning|training|studying|saving (?:up )?for)|i'll be (?:in|away|on holiday)
+        |^(?-i:[A-Z])\w+ is (?:my|our) (?:\w+ )?{_KIN}|told me (?:that )?i have|diagnosed""")),
     Cue(1.3, _words(rf"""{_I_AM}(?:going to|gonna|planning|thinking (?:of|about)|considering|hoping to)
         |{_I}(?:plan|intend|decided|hope to|aim|dream)|my (?:\w+ )?(?:goal|dream|plan)s?"""), "goal"),
     Cue(1.5, _words(rf"""(?:{_I}|^{_ADVERB})(?:{_DID})(?= )
@@ -80,13 +84,16 @@ _ENGLISH = [
     Cue(-1.3, _words(r"you|your|you're|you've|yours|ya")),
     Cue(-0.8, _words(r"thanks?|glad|sorry|agree|appreciate|congrats|let's|sounds?|can't wait|i bet|i see|i know")),
     Cue(-0.8, _words(r"i'll|here's|pic|photo|picture")),
-    Cue(-1.2, _words(r"we all|we can|grateful|thankful|blessed|feels like|i'm off|gotta (?:go|run)")),
+    Cue(-1.2, _words(r"we all|we can|grateful|thankful|blessed|feels like")),
+    Cue(-2.0, _words(r"""i'm off|gotta (?:go|run)|going to (?:bed|sleep)|i (?:tried|did) (?:that|it|this)|i need an?
+        |i'm (?:still )?(?:getting|seeing) (?:an?|this|the)|(?:wrote|writes|says):""")),
     # What is said while working with an assistant is over by tomorrow.
     Cue(-3.0, _words(r"""errors?|exception|traceback|bug|tests?(?= (?:are|is|still|again|fail))|fail(?:s|ing)|compiles?
         |(?:the|this|that|my) (?:code(?! is)|function|file|script|command|tests|branch|build|output|query|variable|fix)
         |\w+\.(?:py|js|ts|json|md|rs|go)|typo|a question|npm|pip|git|reinstalled|restarted|rebased""")),
 ]  # fmt: skip
-_ENGLISH_SPEAKER = _words(rf"i|i'?m|i've|i'd|i'll|my|me|we|we're|we've|our|^{_ADVERB}(?:{_DID}|been)(?= )")
+_ENGLISH_SPEAKER = _words(rf"""i|i'?m|i've|i'd|i'll|my|me|we|we're|we've|our|^{_REMEMBER}
+    |^{_ADVERB}(?:{_DID}|been)(?= )""")
 _ENGLISH_UNREAL = _words(r"""^(?:\w+, )?(?:if|what if|suppose|supposing|imagine|pretend|assume|assuming|say|let's say
     |maybe|perhaps)|if (?:i|we|my) (?:were|was|had|could|ever|won|\w+ed)|(?:i|we) (?:would|might|could) (?!like|love)\w+
     |i'd (?:probably|buy|be|go)|i wish|i wonder|hypothetical\w*|role-?play\w*|just kidding|let's pretend
@@ -101,13 +108,14 @@ _CHINESE = [
     Cue(2.8, _characters(rf"""我叫|名字[是叫]|我不能?[吃喝]|我的?(?:生日|老家|家乡|专业|职业|工作)[是在]
         |{_WO}(?:住在|搬[到去家]|来自|出生|毕业|过敏|過敏|怀孕|结婚|\d+岁|养了|确诊|是一?[名位])
         |我[^，。你]{{0,12}}(?:工作|上班)(?:了|[，。]|$)""")),
-    Cue(1.2, _characters(r"^我的[^，。你觉想认]{1,8}[是叫在]")),
+    Cue(2.2, _characters(r"^我的[^，。你觉想认问意看]{1,8}[是叫在]|^请?记住")),
+    Cue(1.0, _characters(rf"^我的?(?:{_RELATIVE}).{{4}}|^我每[天周]")),
     Cue(2.7, _characters(rf"""(?:{_WO}|^|[，,]也?|最|平时)(?:喜欢|喜歡|热爱|讨厌|討厭|爱[吃喝看听好]|偏爱|擅长)
         (?![你这那它的])..|我对.{{2,12}}感兴趣"""), "preference"),
     Cue(1.7, _characters(r"""打算|计划[去在]|准备[去考]|决定|报名|我的(?:目标|梦想|计划)|想[学去]
-        |[天周月年末一二三四五六日][上下午晚早]{0,2}我?要"""), "goal"),
+        |[天周月年末一二三四五六日][上下午晚早]{0,2}我?(?:要|去(?![了的过]))"""), "goal"),
     Cue(1.7, _characters(rf"""(?:{_WO}|[天晚近周末月年])[^，。你]{{0,8}}?
-        (?:[去看买買学做吃读听写跑拍换找到见加试始现成游玩养得]|参观|认识|完成)[了过].|我去的是"""), "event"),
+        (?:[去看买買学做吃读听写跑拍换找到见加试始现成游玩养得]|学会|参观|认识|完成)[了过].|我去的是"""), "event"),
     Cue(1.4, _characters(rf"(?:我的?|我家的?|[和跟陪])(?:{_RELATIVE})"), "relationship"),
     Cue(1.4, _characters(r"""每[天周年晚个]|平时|经常|通常|一般[会都]|习惯|一直[在都]|正在|从小
         |最近[^，。]{0,4}在"""), "habit"),
@@ -120,8 +128,8 @@ _CHINESE = [
     Cue(-0.6, _characters(r"觉得|认为|这[些个种部本样]")),
     Cue(-3.0, _characters(r"报错|代码|函数|脚本|编译|这个文件")),
 ]  # fmt: skip
-_CHINESE_SPEAKER = _characters(r"我|咱|^(?:[今昨前明后][天晚]|[上下]个?[周月]|最近|平时)")
-_CHINESE_UNREAL = _characters(r"""如果|假如|假设|要是|假装|万一|扮演|开玩笑|也许|说不定|帮我|^请|请问
+_CHINESE_SPEAKER = _characters(r"我|咱|^(?:请?记住|[今昨前明后][天晚]|[上下]个?[周月]|最近|平时)")
+_CHINESE_UNREAL = _characters(r"""如果|假如|假设|要是|假装|万一|扮演|开玩笑|也许|说不定|帮我|^请(?!记)|请问
     |给我[写讲推]|想知道|[吗嗎][。！!]?$""")
 
 # In other languages, a sentence counts when it is about the speaker and is specific.
@@ -162,7 +170,7 @@ def worth(sentence: str) -> Worth:
     sentence = sentence.replace("’", "'")
     speaker, unreal, cues = _LANGUAGES[language_of(sentence)]
     length = len(_UNIT.findall(sentence))
-    if length < 3 or not speaker.search(sentence) or unreal.search(sentence):
+    if length < 2 or not speaker.search(sentence) or unreal.search(sentence):
         return Worth(NEVER)
     found = [cue for cue in cues if cue.pattern.search(sentence)]
     kind: Type = next((cue.type for cue in found if cue.type), "fact")
