@@ -12,6 +12,7 @@ from remembrancer.memory import health
 from remembrancer.nightly import night, schedule
 from remembrancer.records.caller import Caller
 from remembrancer.text.secrets import find_secret
+from remembrancer.transfer import backups
 
 _POLL_SECONDS = 20.0
 # A process that is started only for a moment leaves the pass to another.
@@ -65,6 +66,7 @@ class Worker:
     def _keep_nights(self) -> None:
         pause = self._settling
         while not self._stopping.wait(pause):
+            _attempt(lambda: backups.daily(self._ctx))
             _attempt(self._pass_nights)
             pause = _POLL_SECONDS
 

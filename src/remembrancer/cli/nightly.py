@@ -8,7 +8,7 @@ import typer
 
 from remembrancer.cli import output
 from remembrancer.cli.common import AnyNamespace, DryRun, Id, Json, Limit, Yes, confirm, opened
-from remembrancer.errors import InvalidInput
+from remembrancer.errors import InvalidInput, StorageError
 
 if TYPE_CHECKING:
     from zoneinfo import ZoneInfo
@@ -37,24 +37,27 @@ _COUNTS = {
 
 
 @commands.command(rich_help_panel=PANEL)
-def nightly(
-    dry_run: DryRun = False,
-    user: Annotated[str | None, typer.Option(help="Run it for this user.", show_default="local")] = None,
-    json: Json = False,
-) -> None:
+def nightly(dry_run: DryRun = False, json: Json = False) -> None:
     """Write the diary, learn from conversations and tidy up, now."""
+    from remembrancer.memory import health
     from remembrancer.nightly import night
-    from remembrancer.records.caller import Caller
+    from remembrancer.transfer import backups
 
     with opened() as ctx, output.progress_bar("Reading messages") as progress:
-        if user:
-            if user not in ctx.store.engine.users():
-                raise InvalidInput(f"No user is named {user!r}. `remembrancer keys list` shows the users.")
-            ctx = ctx.acting_as(Caller(user))
+        try:
+            if not dry_run:
+                backups.daily(ctx)
+        except StorageError as error:
+            output.warn(f"No backup was made. {error}")
         done, zone = night.run(ctx, dry_run=dry_run, progress=progress), ctx.zone()
+        others = [user for user in health.every_user(ctx) if user.caller.user != ctx.caller.user]
+        # Of other users, only counts are shown.
+        reports = {user.caller.user: night.run(user, dry_run=dry_run, progress=progress).report() for user in others}
+    reports = {user: report for user, report in reports.items() if any(report.values())}
     if json:
         changes = {"diary": done.entries, "learned": done.learned, "proposed": done.proposed, "expired": done.expired}
-        output.print_json({"run_id": done.run_id, "dry_run": dry_run, **done.report(), "changes": changes})
+        summary = {"run_id": done.run_id, "dry_run": dry_run, **done.report()}
+        output.print_json(summary | {"changes": changes, "other_users": reports})
         return
     if dry_run:
         _show_changes(done, zone)
@@ -66,6 +69,8 @@ def nightly(
     lines += done.notes
     lines += ["To decide on the proposals: remembrancer review"] * bool(done.run_id and done.proposed)
     lines += [f"To undo: remembrancer undo {done.run_id}"] * bool(done.run_id)
+    if reports:
+        lines.append(f"{'Would run' if dry_run else 'Ran'} for {output.count(len(reports), 'other user')}.")
     output.say("\n".join(lines) or "Nothing to do.")
 
 

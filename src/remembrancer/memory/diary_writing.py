@@ -182,16 +182,21 @@ def _outliving(tx: Transaction, entry: DiaryEntry | None) -> list[Quote]:
 
 
 def _said(messages: Sequence[Message]) -> list[Quote]:
-    quotes = []
-    for message in messages:
-        found = remarks(message.content, _WORTH_A_LINE)
-        for remark in found:
-            score = remark.score + (remark.type == "event")
-            quotes.append(Quote(message.id, "said", message.name or "", remark.text, score))
-        if not found and (about := shorten(topic(message.content), _QUOTE_BYTES)):
-            score = min(len(claim_terms(about)), 8) / 10 + is_question(about)
-            quotes.append(Quote(message.id, "asked", "", about, score))
-    return quotes
+    told = [
+        Quote(message.id, "said", message.name or "", remark.text, remark.score + (remark.type == "event"))
+        for message in messages
+        for remark in remarks(message.content, _WORTH_A_LINE)
+    ]
+    if len(told) >= _MOST["asked"]:
+        return told
+    # What was asked or talked over only fills out a day on which little was told.
+    quoted = {quote.source_id for quote in told}
+    topics = {each.id: shorten(topic(each.content), _QUOTE_BYTES) for each in messages if each.id not in quoted}
+    return told + [
+        Quote(message_id, "asked", "", text, min(len(claim_terms(text)), 8) / 10 + is_question(text))
+        for message_id, text in topics.items()
+        if text and (is_question(text) or not told)
+    ]
 
 
 def _saved(tx: Transaction, day: Day) -> list[Quote]:
@@ -205,10 +210,8 @@ def _choose(quotes: list[Quote]) -> list[Quote]:
     """The best of each kind that do not repeat each other, in their order."""
     room = dict(_MOST)
     chosen: dict[Quote, set[str]] = {}
-    for quote in sorted(quotes, key=lambda quote: (quote.kind == "asked", -quote.score)):
-        # What was asked only fills out a day on which little was told.
-        told = _MOST["said"] - room["said"]
-        if room[quote.kind] and (quote.kind != "asked" or told < (3 if is_question(quote.text) else 1)):
+    for quote in sorted(quotes, key=lambda quote: -quote.score):
+        if room[quote.kind]:
             own = set(claim_terms(quote.text))
             if not any(len(own & other) >= 0.8 * len(own | other) for other in chosen.values()):
                 chosen[quote] = own

@@ -47,9 +47,9 @@ def proposals(
     return [Review(each, memories[each.memory_id], memories[each.other_id], REASONS[each.kind]) for each in found]
 
 
-def count_pending(ctx: Context, namespace: str | None = None) -> int:
+def count_pending(ctx: Context, namespace: str | None = None, at_most: int | None = None) -> int:
     with ctx.read() as tx:
-        return review_queries.count(tx, lookup.reach(ctx, namespace), "pending")
+        return review_queries.count(tx, lookup.reach(ctx, namespace), "pending", at_most)
 
 
 def approve(ctx: Context, proposal_id: str) -> Merged:

@@ -49,7 +49,7 @@ def new_memories(ctx: Context, tx: Transaction, facts: Sequence[Fact]) -> list[M
     matcher = Matcher(tx, facts[0].sources[0].namespace) if facts else None
     for fact in facts:
         new = Statement.of(_memory(ctx, fact))
-        known = [*found, *neighbours.stored_near(tx, new)]
+        known = [*found, *neighbours.stored_around(tx, new)]
         if not any(_covers(each, new) for each in known) and not (matcher and matcher.causes(new.words, new.speaker)):
             found.append(new)
     return [each.memory for each in found]

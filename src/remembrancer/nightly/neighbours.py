@@ -13,7 +13,7 @@ from remembrancer.text.quoting import unquote
 
 # Longer texts are documents, which say too many things to be compared as one claim.
 LONGEST_COMPARED = 600
-_TERMS = 8
+_TERMS = 6
 _NEWEST_PER_TERM = 200
 _NEIGHBOURS = 6
 
@@ -45,11 +45,29 @@ class Statement:
 
 
 def stored_near(tx: Transaction, statement: Statement) -> list[Statement]:
+    """Memories that share several of its rarer terms."""
+    holders = _holders(tx, statement)
+    own = tx[Memory].count(id=statement.memory.id)
+    rarest = [term for term in holders if holders[term] > own][:_TERMS]
+    return _sharing(tx, statement.memory, rarest, max(1, len(rarest) // 2))
+
+
+def stored_around(tx: Transaction, statement: Statement) -> list[Statement]:
+    """Memories that may hold nearly all of its terms, and so must hold two of the three rarest."""
+    holders = _holders(tx, statement)
+    rarest = [term for term in list(holders)[:3] if holders[term]]
+    least = 2 if len(holders) > 1 else 1
+    return _sharing(tx, statement.memory, rarest, least) if len(rarest) >= least else []
+
+
+def _holders(tx: Transaction, statement: Statement) -> dict[str, int]:
+    """Rarest first."""
+    holders = night_queries.holders(tx, statement.memory.namespace, ["memory"], statement.claim.terms)
+    return dict(sorted(holders.items(), key=lambda pair: pair[1]))
+
+
+def _sharing(tx: Transaction, memory: Memory, rarest: list[str], least: int) -> list[Statement]:
     """In the same namespace and any state, save what is forgotten or hidden."""
-    memory = statement.memory
-    holders = night_queries.holders(tx, memory.namespace, ["memory"], statement.claim.terms)
-    rarest = sorted(filter(holders.__getitem__, holders), key=holders.__getitem__)[:_TERMS]
-    least = max(1, len(rarest) // 2)
     ids = night_queries.sharing(
         tx, memory.namespace, "memory", rarest, least, per_term=_NEWEST_PER_TERM, limit=_NEIGHBOURS + 1
     )

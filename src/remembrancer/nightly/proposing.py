@@ -33,7 +33,7 @@ def find(ctx: Context, memories: Sequence[Memory]) -> list[Review]:
         for memory in memories:
             if memory.status == "active" and not memory.hidden and len(memory.content) <= neighbours.LONGEST_COMPARED:
                 new = Statement.of(memory)
-                for other in neighbours.stored_near(tx, new):
+                for other in neighbours.stored_near(tx, new) if _may_bear_on_others(new) else ():
                     if _comparable(new, other):
                         earlier, later = sorted((new, other), key=lambda each: _order(each.memory))
                         pairs[proposal_id(memory.id, other.memory.id)] = (earlier, later)
@@ -53,6 +53,12 @@ def store(tx: Transaction, reviews: Sequence[Review]) -> list[Review]:
     kept = [each for each in reviews if {each.keep.id, each.retire.id} <= present and each.proposal.id not in known]
     tx[Proposal].put(*(each.proposal for each in kept))
     return kept
+
+
+def _may_bear_on_others(new: Statement) -> bool:
+    """What was learned is no repeat, or it would have been known, so it counts only if it can be an update."""
+    is_update = new.claim.announces_change or new.claim.denied or _ONE_VALUE.match(new.words)
+    return not new.memory.derived or bool(is_update)
 
 
 def _order(memory: Memory) -> tuple[object, ...]:

@@ -11,6 +11,7 @@ from remembrancer.records.items import Item, Kind, Memory, Message, Moment, Sear
 from remembrancer.storage.conditions import Condition, equal, in_namespaces, where
 from remembrancer.storage.rows import to_time
 from remembrancer.storage.transaction import Transaction
+from remembrancer.text.claims import indexed_as
 
 UNREAD = where("digested = 0")
 LEARNED = where("derived = 1 AND status = 'active'")
@@ -94,13 +95,13 @@ def unused_since(moment: datetime) -> Condition:
 
 
 def holders(tx: Transaction, namespace: str, kinds: Sequence[Kind], terms: Sequence[str]) -> dict[str, int]:
-    """How many passages hold each term."""
+    """How many passages hold each of these terms of a claim."""
     shelves = [each.number for each in tx.index.shelves() if each.namespace == namespace and each.kind in kinds]
     sql = "SELECT term, passages FROM term_counts WHERE user_id = ? AND shelf = ? AND term = ANY(?)"
-    counts = dict.fromkeys(terms, 0)
+    counts, meant = dict.fromkeys(terms, 0), {indexed: term for term in terms for indexed in indexed_as(term)}
     for shelf in shelves:
-        for term, passages in tx.connection.execute(sql, [tx.user, shelf, list(counts)]):
-            counts[term] += passages
+        for term, passages in tx.connection.execute(sql, [tx.user, shelf, list(meant)]):
+            counts[meant[term]] += passages
     return counts
 
 
@@ -118,8 +119,9 @@ def sharing(
     shelves = [each.number for each in tx.index.shelves() if (each.namespace, each.kind) == (namespace, kind)]
     if not shelves or not terms:
         return []
+    indexed = [each for term in terms for each in indexed_as(term)]
     numbers, counts = np.unique(
-        np.concatenate(tx.connection.text.postings(shelves[0], list(terms), per_term)), return_counts=True
+        np.concatenate(tx.connection.text.postings(shelves[0], indexed, per_term)), return_counts=True
     )
     order = np.lexsort((-numbers, -counts))
     best = numbers[order][counts[order] >= least][:limit].tolist()

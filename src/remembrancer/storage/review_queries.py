@@ -10,8 +10,8 @@ def proposals(tx: Transaction, wanted: Filter, status: Decision, limit: int, off
     return tx[Proposal].select(_standing(wanted, status), order="created_at DESC, id", limit=limit, offset=offset)
 
 
-def count(tx: Transaction, wanted: Filter, status: Decision) -> int:
-    return tx[Proposal].count(_standing(wanted, status))
+def count(tx: Transaction, wanted: Filter, status: Decision, at_most: int | None) -> int:
+    return len(tx[Proposal].values("1", _standing(wanted, status), f"LIMIT {int(at_most)}" if at_most else ""))
 
 
 def _standing(wanted: Filter, status: Decision) -> Condition:

@@ -19,6 +19,7 @@ _FILLER = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LIKING = re.compile(r"\b(?:love|enjoy|adore|prefer)[sd]?\b", re.IGNORECASE)
+_LIKING_TERMS = tuple(terms("like love enjoy adore prefer"))
 _NEGATION = re.compile(
     r"""(?:\b(?:not|no\ longer|no(?=\ \w)|never|cannot|stopped|quit(?=\ \w+ing)
             |gave\ up|nicht|keine?n?|pas|nunca|не)\b|n['’]t\b
@@ -43,6 +44,7 @@ _RETRACTION = re.compile(
     re.IGNORECASE,
 )
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|user)\b|我|用户", re.IGNORECASE)
+_OWNER = regex.compile(r"\p{Lu}\p{Ll}+(?= ha[sd] )")
 _CLAUSE_END = re.compile(r"[,;.，；。]|\bbut\b")
 _UNSEGMENTED = regex.compile(rf"[{UNSEGMENTED}]")
 _HAN = regex.compile(r"\p{Han}")
@@ -103,8 +105,15 @@ def claim_terms(text: str) -> Terms:
     return tuple(dict.fromkeys(filter(_is_unit, found)))
 
 
+def indexed_as(term: str) -> Terms:
+    """The index terms that a claim's term stands for."""
+    return _LIKING_TERMS if term == "like" else (term,)
+
+
 def claim_of(sentence: str) -> Claim:
     found, entities = claim_terms(sentence), find_entities(sentence)
+    if (owner := _OWNER.match(sentence)) and claim_terms(owner[0]):
+        entities.insert(0, owner[0])
     cues = [*_NEGATION.finditer(sentence), *_LEFT_BEHIND.finditer(sentence)]
     following = (claim_terms(_CLAUSE_END.split(sentence[cue.end() : cue.end() + 40])[0]) for cue in cues)
     return Claim(

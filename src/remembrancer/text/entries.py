@@ -32,7 +32,8 @@ _WHEN = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _SPEAKER = re.compile(
-    r"^(?:I(?:['’]ve|['’]m| am(?= \w+ing))? (?=(?!am|was|were|have|do)\w)|我(?![们的家和跟])[还也又]?(?!是|叫)|是(?=[个我])|但是|同时)"
+    r"^(?:I(?:['’]ve|['’]m| am(?= \w+ing))? (?=(?!am|was|were|have|do)\w)"
+    r"|我(?![们的家和跟])[还也又]?(?!是|叫)|是(?=[个我])|但是|同时)"
 )
 _CLAUSE = re.compile(
     r"[,;:!?] |(?<=[a-z]{3})(?<!Mrs)\. |[，；：。！？]|[.!?]+$| ?[–—] ?| ?- "
