@@ -19,6 +19,29 @@ for name in [name for name in os.environ if name.startswith("REMEMBRANCER_")]:
     del os.environ[name]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="Run the long form of the fault suite.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("long"):
+        for item in items:
+            item.add_marker(pytest.mark.timeout(3600))
+
+
+def pytest_terminal_summary(terminalreporter):
+    for report in terminalreporter.stats.get("passed", ()):
+        if report.user_properties and terminalreporter.config.getoption("long"):
+            figures = ", ".join(f"{value:,} {name}" for name, value in report.user_properties)
+            terminalreporter.line(f"{report.head_line}: {figures}")
+
+
+@pytest.fixture(scope="session")
+def sized(request):
+    """`sized(quick, long)` picks by the form of the suite that is running."""
+    return lambda quick, long: long if request.config.getoption("long") else quick
+
+
 @pytest.fixture(scope="session")
 def downloaded_model(tmp_path_factory):
     load_embedder(load_settings(tmp_path_factory.mktemp("unused")))

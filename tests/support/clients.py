@@ -10,6 +10,14 @@ from anyio.from_thread import start_blocking_portal
 COMMAND = [sys.executable, "-m", "remembrancer"]
 
 
+def payload(text):
+    """The JSON in a reply of any layout, without a bare `data` envelope."""
+    if text.endswith("\n```"):
+        return json.loads(text.partition("```json\n")[2].removesuffix("\n```"))
+    value = json.loads(text) if text[0] in "[{" else text
+    return value["data"] if isinstance(value, dict) and list(value) == ["data"] else value
+
+
 class Client:
     """`client.remember(content=...)` calls that tool and returns its JSON. `client.error(...)` expects a failure."""
 
@@ -31,12 +39,7 @@ class Client:
         return result.content[0].text
 
     def call(self, tool, /, **arguments):
-        text = self.text(tool, **arguments)
-        if text.endswith("\n```"):
-            return json.loads(text.partition("```json\n")[2].removesuffix("\n```"))
-        value = json.loads(text) if text[0] in "[{" else text
-        is_bare_data = isinstance(value, dict) and list(value) == ["data"]
-        return value["data"] if is_bare_data else value
+        return payload(self.text(tool, **arguments))
 
     def tools(self):
         return self.portal.call(self.sdk.list_tools).tools

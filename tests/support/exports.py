@@ -65,7 +65,10 @@ def said(ctx):
 def chatgpt_node(parent, role, text, day=None, **message):
     content = text if isinstance(text, dict) else {"content_type": "text", "parts": [text]}
     seconds = datetime.fromisoformat(f"{day}T12:00:00.25Z").timestamp() if day else None
-    return {"parent": parent, "message": {"author": {"role": role}, "create_time": seconds, "content": content} | message}
+    return {
+        "parent": parent,
+        "message": {"author": {"role": role}, "create_time": seconds, "content": content} | message,
+    }
 
 
 def chatgpt_chat(its_id, *turns):

@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 
 from remembrancer.memory import conversations, editing, forgetting, glossary, moments, notebook, runs, saving
+from remembrancer.memory.access import keys
 from remembrancer.memory.conversations import Line
 from remembrancer.memory.drafts import Details, Draft
-from remembrancer.memory.access import keys
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.forgetting import Citation
 from remembrancer.records.graph import Link
@@ -23,7 +23,10 @@ def fill(ctx):
     keys.create(ctx)
     with ctx.write() as tx:
         tx.set_timezone("Asia/Tokyo")
-    lines = [Line("user", "My sister Imogen lives in Tromsø.", "Sam", MAY), Line("user", "I took up the cello.", None, MAY)]
+    lines = [
+        Line("user", "My sister Imogen lives in Tromsø.", "Sam", MAY),
+        Line("user", "I took up the cello.", None, MAY),
+    ]
     _, cello = conversations.log(ctx, lines, "chat").messages
     old = remember(ctx, "The shed is green.", tags=["garden"], metadata={"coats": 2}, occurred_at=MAY)
     new = remember(ctx, "The shed is grey.", replaces=old.id, relations=[("Shed", "painted", "Grey")])
@@ -47,6 +50,8 @@ def fill(ctx):
         pair = {"memory_id": new.id, "other_id": learned.id, "namespace": "default"}
         run[Proposal].put(Proposal(id="p", kind="repeat", created_at=MAY, **pair))
         day = {"span": "day", "label": "2024-05-03", "namespace": "default", "source_message_ids": (cello.id,)}
-        run[DiaryEntry].put(DiaryEntry(id="d", title="Strings", summary="You took up the cello.", updated_at=MAY, **day))
+        run[DiaryEntry].put(
+            DiaryEntry(id="d", title="Strings", summary="You took up the cello.", updated_at=MAY, **day)
+        )
         tx[type(cello)].mark([cello.id], digested=True)
     return new

@@ -253,7 +253,7 @@ def stats(json: Json = False) -> None:
         "Messages": f"{totals.messages:,}",
         "Entities": f"{totals.entities:,}",
         "Relations": f"{totals.relationships:,}",
-        "To embed": output.count(state.backlog, "passage"),
+        "To embed": output.count(state.backlog or 0, "passage"),
     }
     for name, value in rows.items():
         output.say(f"{name:<12}{value}")

@@ -17,8 +17,8 @@ class Health:
     engine: str
     location: str
     embedding_model: str
-    # Passages that only keywords can find so far.
-    backlog: int
+    # Passages that only keywords can find so far. None for a caller who may not read them all.
+    backlog: int | None
     # Why recall is limited to keywords, if that is known without loading the model.
     problem: str | None
 
@@ -31,7 +31,8 @@ class Reindexed:
 
 def health(ctx: Context) -> Health:
     with ctx.read() as tx:
-        stored, backlog = tx.index.model(), tx.index.backlog()
+        stored = tx.index.model()
+        backlog = tx.index.backlog() if ctx.caller.namespaces is None else None
     name, problem = ctx.embeddings.name, ctx.embeddings.failure
     if stored and stored.name != name:
         problem = str(mismatch(stored.name, name))
