@@ -12,7 +12,7 @@ from remembrancer.memory.drafts import Details, Draft
 from remembrancer.recall import injection, search
 from remembrancer.records.caller import LOCAL_USER, Caller
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Item, Memory, Moment, Status
+from remembrancer.records.items import Item, Memory, Searchable, Status
 from remembrancer.settings import Settings, load_settings
 from remembrancer.storage.store import Store
 
@@ -73,7 +73,7 @@ class Remembrancer:
         namespace: str | None = None,
         exclude: Collection[str] = (),
         patience: float = RECALL_PATIENCE_SECONDS,
-    ) -> list[search.Hit[Memory | Moment]]:
+    ) -> list[search.Hit[Searchable]]:
         """What is worth adding to a prompt unasked. Stricter than `recall`, and never counts as use."""
         wanted = Filter(namespaces=(self.context.caller.namespace(namespace),))
         return injection.choose(self.context, prompt, wanted, limit=limit, exclude=exclude, patience=patience)

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from remembrancer.errors import ModelError, RemembrancerError
 from remembrancer.models.embedder import Embedder, is_downloaded, load_embedder, model_name
+from remembrancer.models.landmarks import Scale, load_scale
 from remembrancer.settings import Settings
 from remembrancer.storage.engine import Code, Mode
 from remembrancer.storage.index import ModelRecord, decode_vectors, encode_vectors
@@ -31,6 +32,7 @@ _PROBE = "The key is under the fern."
 class Model:
     embedder: Embedder
     record: ModelRecord
+    scale: Scale
 
     def encode(self, texts: list[str]) -> Code:
         codes = encode_vectors(self.embedder.embed(texts))
@@ -47,6 +49,11 @@ class Model:
     def check(self, stored: ModelRecord | None) -> None:
         if stored is not None and not self.made(stored):
             raise mismatch(stored.name, self.record.name)
+
+
+class Embedded(NamedTuple):
+    model: Model
+    code: Code
 
 
 def mismatch(stored: str, configured: str) -> ModelError:
@@ -80,6 +87,12 @@ class Embeddings:
         """Why the model's last use failed, if it did."""
         return self._failure
 
+    @property
+    def loaded(self) -> Model | None:
+        """The model, if it is ready."""
+        loading = self._loading
+        return loading.result() if loading and loading.done() and not loading.exception() else None
+
     def start(self) -> Future[Model]:
         """Begin loading the model, or try again a while after a failure."""
         with self._lock:
@@ -94,7 +107,7 @@ class Embeddings:
         except TimeoutError:
             raise ModelError("The embedding model is still loading or downloading.") from None
 
-    def embed_query(self, user: str, text: str, patience: float = RECALL_PATIENCE_SECONDS) -> tuple[Model, Code]:
+    def embed_query(self, user: str, text: str, patience: float = RECALL_PATIENCE_SECONDS) -> Embedded:
         """The text's vector, once any small backlog is embedded. Raises `ModelError` when time runs out first."""
         deadline = time.monotonic() + patience
         model = self.model(patience)
@@ -110,7 +123,7 @@ class Embeddings:
 
             with suppress(RemembrancerError):
                 self._within(deadline, catch_up)
-        return model, code
+        return Embedded(model, code)
 
     def embed_saved(self, user: str, item_id: str) -> None:
         """Embed a short item at once if the model is ready. Anything else joins the backlog."""
@@ -155,7 +168,9 @@ class Embeddings:
     def _load(self) -> Model:
         def load() -> Model:
             embedder = load_embedder(self._settings, download=self._download)
-            return Model(embedder, ModelRecord(self.name, encode_vectors(embedder.embed([_PROBE]))[0]))
+            [probe] = embedder.embed([_PROBE])
+            scale = load_scale(embedder.embed, self._settings.embedding_model, probe, self._settings.cache)
+            return Model(embedder, ModelRecord(self.name, encode_vectors(probe)), scale)
 
         return self._noting_failure(load)
 

@@ -7,10 +7,10 @@ import numpy as np
 import regex
 
 from remembrancer.context import Context
+from remembrancer.embeddings import Embedded
 from remembrancer.errors import StorageError
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory
-from remembrancer.storage.engine import Code
 from remembrancer.storage.index import decode_vectors
 from remembrancer.storage.search import Passage, Search
 from remembrancer.text.passages import split_passages
@@ -18,11 +18,11 @@ from remembrancer.text.scripts import UNSEGMENTED
 from remembrancer.text.terms import terms
 
 MOST_SIMILAR = 3
-SIMILAR_COSINE = 0.88
+SIMILAR_LIKENESS = 0.54
 SIMILAR_OVERLAP = 0.5
 # `benchmarks/overwrite.py` measures these.
-REWORDED_COSINE = 0.95
-ONE_CHANGE_COSINE = 0.8
+REWORDED_LIKENESS = 0.8
+ONE_CHANGE_LIKENESS = 0.23
 ONE_CHANGE_WORDING = 0.6
 LONG_TEXT_OVERLAP = 0.8
 _CANDIDATES = 8
@@ -40,7 +40,11 @@ def close_to(ctx: Context, memory: Memory) -> tuple[list[Memory], bool]:
         if not own:
             return [], embedded
         code = search.codes([own[0].number]).get(own[0].number)
-        scores = _by_overlap(search, own[0]) if code is None else _by_cosine(search, code, SIMILAR_COSINE)
+        model, stored = ctx.embeddings.loaded, tx.index.model()
+        if code is not None and model and stored and model.made(stored) and model.scale.is_meaningful:
+            scores = _by_likeness(search, Embedded(model, code), SIMILAR_LIKENESS)
+        else:
+            scores = _by_overlap(search, own[0])
         scores.pop(memory.id, None)
         ids = sorted(scores, key=scores.__getitem__, reverse=True)[:MOST_SIMILAR]
         found = tx[Memory].get_many(ids)
@@ -51,23 +55,23 @@ def close_to(ctx: Context, memory: Memory) -> tuple[list[Memory], bool]:
 def near_duplicate(ctx: Context, memory: Memory) -> Memory | None:
     """The active memory of the same place that says the same, a value aside. Raises `ModelError` with no model."""
     start, stop = split_passages(memory.content)[0]
-    model, code = ctx.embeddings.embed_query(ctx.caller.user, memory.content[start:stop].strip())
+    embedded = ctx.embeddings.embed_query(ctx.caller.user, memory.content[start:stop].strip())
     with ctx.read() as tx:
-        model.check(tx.index.model())
+        embedded.model.check(tx.index.model())
         place = Filter(namespaces=(memory.namespace,), projects=(memory.project,), scope=memory.scope)
-        cosines = _by_cosine(Search(tx, place, ["memory"]), code, ONE_CHANGE_COSINE)
-        candidates = tx[Memory].get_many(cosines).values()
-    duplicates = [other for other in candidates if _says_the_same(memory.content, other.content, cosines[other.id])]
-    return max(duplicates, key=lambda other: (cosines[other.id], other.about_at), default=None)
+        likeness = _by_likeness(Search(tx, place, ["memory"]), embedded, ONE_CHANGE_LIKENESS)
+        candidates = tx[Memory].get_many(likeness).values()
+    duplicates = [other for other in candidates if _says_the_same(memory.content, other.content, likeness[other.id])]
+    return max(duplicates, key=lambda other: (likeness[other.id], other.about_at), default=None)
 
 
-def _says_the_same(first: str, second: str, cosine: float) -> bool:
-    # The cosine is only that of one passage.
+def _says_the_same(first: str, second: str, likeness: float) -> bool:
+    # The likeness is only that of one passage.
     if max(len(split_passages(first)), len(split_passages(second))) > 1:
         return _overlap(set(terms(first)), set(terms(second))) >= LONG_TEXT_OVERLAP
     matcher = SequenceMatcher(None, _words(first), _words(second), autojunk=False)
     changes = sum(operation != "equal" for operation, *_ in matcher.get_opcodes())
-    return cosine >= REWORDED_COSINE or (changes <= 1 and matcher.ratio() >= ONE_CHANGE_WORDING)
+    return likeness >= REWORDED_LIKENESS or (changes <= 1 and matcher.ratio() >= ONE_CHANGE_WORDING)
 
 
 def _words(text: str) -> list[str]:
@@ -78,21 +82,23 @@ def _overlap(first: set[str], second: set[str]) -> float:
     return len(first & second) / max(len(first | second), 1)
 
 
-def _by_cosine(search: Search, code: Code, least: float) -> dict[str, float]:
+def _by_likeness(search: Search, embedded: Embedded, least: float) -> dict[str, float]:
+    model, code = embedded
     passages = search.by_vector(code, _CANDIDATES)
     codes = search.codes([passage.number for passage in passages])
     passages = [passage for passage in passages if passage.number in codes]
     if not passages:
         return {}
     cosines = decode_vectors(np.stack([codes[passage.number] for passage in passages])) @ decode_vectors(code)
-    return _best_of_each(passages, cosines.tolist(), least)
+    return _best_of_each(passages, model.scale.likeness(cosines).tolist(), least)
 
 
 def _by_overlap(search: Search, own: Passage) -> dict[str, float]:
-    holders = search.statistics(own.terms).holders
-    rarest = sorted(holders, key=holders.__getitem__)[:12]
+    words = set(own.terms.split())
+    holders = search.statistics(sorted(words)).holders
+    rarest = sorted(holders, key=lambda term: (holders[term], term))[:12]
     passages = search.by_terms({term: 1 / holders[term] for term in rarest}, _CANDIDATES)
-    return _best_of_each(passages, [_overlap(set(own.terms), set(each.terms)) for each in passages], SIMILAR_OVERLAP)
+    return _best_of_each(passages, [_overlap(words, set(each.terms.split())) for each in passages], SIMILAR_OVERLAP)
 
 
 def _best_of_each(passages: list[Passage], scores: list[float], least: float) -> dict[str, float]:

@@ -3,15 +3,25 @@
 from collections.abc import Collection
 
 from remembrancer.context import Context
-from remembrancer.recall.search import Hit, recall
+from remembrancer.recall.ranker import Hit, open_ranker
+from remembrancer.recall.ranking import Ranked
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Memory, Moment
+from remembrancer.records.items import Memory, Searchable
+from remembrancer.storage.search import unread_statements
+from remembrancer.text import cues
 from remembrancer.text.clean import clean_text
+from remembrancer.text.secrets import mask_secrets
+from remembrancer.text.terms import terms
 
 PATIENCE_SECONDS = 1.0
-MIN_SCORE = 0.6
+# In log-odds: what the best must reach, with the model and without, and how far behind it the others may be.
+_SURE = 0.0
+_SURE_BY_KEYWORDS = 2.0
+_CLOSE_BEHIND = 1.0
 # People put their question before or after what they paste.
 _END_CHARACTERS = 600
+_LONGEST_CREDENTIAL = 10_000
+_REPEATED_TERMS = 0.6
 
 
 def choose(
@@ -22,17 +32,42 @@ def choose(
     limit: int = 3,
     exclude: Collection[str] = (),
     patience: float = PATIENCE_SECONDS,
-) -> list[Hit[Memory | Moment]]:
-    """The memories and moments that clearly bear on a prompt of any length, but for the ids in `exclude`.
+) -> list[Hit[Searchable]]:
+    """What clearly bears on a prompt of any length, but for the ids in `exclude`.
 
-    They do not count as used. After `patience` seconds without the model, keywords decide alone.
+    Memories and moments come first, then what the person said since the last nightly pass. None counts as used.
+    After `patience` seconds without the model, keywords decide alone.
     """
-    text = clean_text(text).strip()
-    if not text:
+    # Masked before the last cut, since half a credential is no longer recognised.
+    text = _ends(mask_secrets(_ends(clean_text(text), _LONGEST_CREDENTIAL)).strip(), _END_CHARACTERS)
+    if cues.is_small_talk(text):
         return []
-    if len(text) > 2 * _END_CHARACTERS:
-        text = f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
-    found = recall(
-        ctx, text, wanted, limit + len(exclude), min_score=MIN_SCORE, moments=True, track=False, patience=patience
-    )
-    return [hit for hit in found.hits if hit.item.id not in exclude][:limit]
+    with open_ranker(ctx, text, wanted, None, patience) as ranker:
+        sure = _SURE if ranker.knows_meaning else _SURE_BY_KEYWORDS
+        # What was given before still competes, so that its absence promotes nothing worse.
+        kept = ranker.hits(_clear(ranker.arranged(ranker.best(["memory", "moment"], limit)), sure))
+        said = ranker.hits(_clear(ranker.best(["message"], limit, unread_statements(exclude)), sure))
+    chosen = [hit for hit in kept if hit.item.id not in exclude]
+    known = [text, *(hit.passage for hit in kept)]
+    cited = {line for hit in kept if isinstance(hit.item, Memory) for line in hit.item.source_message_ids}
+    for line in said:
+        if len(chosen) < limit and line.item.id not in cited and _is_news(line.passage, known):
+            chosen.append(line)
+            known.append(line.passage)
+    return chosen[:limit]
+
+
+def _ends(text: str, characters: int) -> str:
+    return f"{text[:characters]}\n{text[-characters:]}" if len(text) > 2 * characters else text
+
+
+def _clear(ranked: list[Ranked], sure: float) -> list[Ranked]:
+    if not ranked or ranked[0].log_odds < sure:
+        return []
+    return [each for each in ranked if each.log_odds >= ranked[0].log_odds - _CLOSE_BEHIND]
+
+
+def _is_news(line: str, known: list[str]) -> bool:
+    words = set(terms(line))
+    is_repeat = any(len(words.intersection(terms(each))) >= _REPEATED_TERMS * len(words) for each in known)
+    return cues.is_statement(line) and not cues.is_small_talk(line) and not is_repeat

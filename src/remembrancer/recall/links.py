@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from remembrancer.recall.query import Query
+from remembrancer.recall.ranking import Ranked
 from remembrancer.records.base import digest
 from remembrancer.records.graph import Link
 from remembrancer.records.items import Memory
@@ -15,15 +16,22 @@ from remembrancer.storage.transaction import Transaction
 
 LINKED_HITS = 3
 FULL_STRENGTH = 5
+_WEIGHT = 0.1
 
 
-def link_strengths(tx: Transaction, query: Query, leader_id: str) -> dict[str, float]:
-    """How strongly other memories are linked to the best hit, from 0 to 1."""
-    key = _key(query)
-    return {
+def boost(tx: Transaction, query: Query, ranked: Sequence[Ranked]) -> None:
+    """Lift what is linked to the best hit a little, and never past it."""
+    if len(ranked) < 2:
+        return
+    leader, key = ranked[0], _key(query)
+    leader_id = leader.passage.item_id
+    strengths = {
         link.other_id if link.memory_id == leader_id else link.memory_id: len(set(link.queries) - {key}) / FULL_STRENGTH
         for link in tx[Link].find(memory_id=leader_id) + tx[Link].find(other_id=leader_id)
     }
+    for each in ranked[1:]:
+        if strength := strengths.get(each.passage.item_id):
+            each.adjust("links", min(_WEIGHT * strength, (leader.log_odds - each.log_odds) / 2))
 
 
 def strengthen(tx: Transaction, query: Query, memory_ids: Sequence[str]) -> None:

@@ -1,16 +1,21 @@
 """A query, and what can be read from its words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from remembrancer import limits
 from remembrancer.errors import InvalidInput
+from remembrancer.records.items import Word
 from remembrancer.text.clean import clean_text
 from remembrancer.text.dates import Period, find_periods
+from remembrancer.text.entities import entity_key, mentions
 from remembrancer.text.secrets import mask_secrets
 from remembrancer.text.terms import query_terms
 
 _MOST_TERMS = 64
+_MOST_WORDS = 3
+_DEFINITION_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
@@ -18,12 +23,37 @@ class Query:
     text: str
     terms: list[str]
     periods: list[Period]
+    # The terms that only spell out those periods.
+    date_terms: frozenset[str]
+    # The private words that it uses.
+    words: list[Word]
+
+    @property
+    def glossed(self) -> str:
+        """The text for the model, which cannot know what a private word means."""
+        return " ".join(
+            [self.text, *(f"({each.term}: {each.definition[:_DEFINITION_CHARACTERS]})" for each in self.words)]
+        )
 
 
-def read_query(text: str, now: datetime) -> Query:
+def read_query(text: str, now: datetime, glossary: Sequence[Word] = ()) -> Query:
     limits.check_size("query", text, limits.QUERY_CHARACTERS)
     # The text may go to an embedding endpoint.
     text = mask_secrets(clean_text(text).strip())
     if not text:
         raise InvalidInput("query is required and may not be blank.")
-    return Query(text, query_terms(text)[:_MOST_TERMS], find_periods(text, now))
+    periods = find_periods(text, now)
+    date_terms = frozenset(term for period in periods for term in query_terms(text[slice(*period.span)]))
+    return Query(text, query_terms(text)[:_MOST_TERMS], periods, date_terms, _used(glossary, text)[:_MOST_WORDS])
+
+
+def _used(glossary: Sequence[Word], text: str) -> list[Word]:
+    folded = entity_key(text)
+
+    def occurs(name: str) -> bool:
+        # One character would match nearly any Chinese sentence.
+        return len(name) > 1 and entity_key(name) in folded and mentions(folded, name)
+
+    return sorted(
+        (word for word in glossary if any(map(occurs, (word.term, *word.aliases)))), key=lambda word: word.term
+    )

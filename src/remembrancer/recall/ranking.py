@@ -1,107 +1,135 @@
-"""Scores candidate passages. Each signal adds to the log-odds that a passage is relevant."""
+"""Scores candidates in two steps: their order among themselves, then whether even the best is an answer."""
 
+import json
 import math
-from collections import Counter
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import resources
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from remembrancer.recall.query import Query
-from remembrancer.storage.engine import Code
-from remembrancer.storage.index import decode_vectors
-from remembrancer.storage.search import Passage, Search, Statistics
-from remembrancer.text.terms import query_terms
+from remembrancer.models.landmarks import Vectors
+from remembrancer.recall.answerable import measure_answerable
+from remembrancer.recall.candidates import Candidates
+from remembrancer.recall.signals import Signals, Values, measure
+from remembrancer.storage.search import Passage
+from remembrancer.text.cues import is_small_talk
+
+# No data set has these, so they are set by hand, on the scale of the fitted weights.
+_RELATED_NAME = 4.0
+_DERIVED = -1.0
+_OTHER_PASSAGES = 0.5
+# In log-odds. A model that asked for memories would rather have one too many.
+_LENIENCE = 0.5
+_SUREST = 4.0
+# What holds all that was asked for, or a name asserted to bear on it, just passes the default `min_score`.
+_NAMED_OUTRIGHT = -1.3
 
 
-@dataclass
+class Weights(NamedTuple):
+    order: dict[str, float]
+    answerable: dict[str, float]
+
+
+@cache
+def fitted_weights(*, with_model: bool) -> Weights:
+    fitted = json.loads(resources.files(__package__).joinpath("weights.json").read_bytes())
+    return Weights(**fitted["with model" if with_model else "keywords only"])
+
+
+class _Workings(NamedTuple):
+    names: list[str]
+    # A row for each passage.
+    parts: Values
+    of_query: dict[str, float]
+    vectors: Vectors | None
+
+
+@dataclass(slots=True)
 class Ranked:
     passage: Passage
-    signals: dict[str, float]
-    vector: NDArray[np.float32] | None
+    log_odds: float
+    _workings: _Workings
+    _row: int
+    _adjustments: dict[str, float] = field(default_factory=dict)
 
     @property
-    def total(self) -> float:
-        return sum(self.signals.values())
+    def score(self) -> float:
+        return 1 / (1 + math.exp(-self.log_odds))
 
     @property
-    def relevance(self) -> float:
-        return 1 / (1 + math.exp(-self.total))
+    def vector(self) -> Vectors | None:
+        vectors = self._workings.vectors
+        return None if vectors is None else vectors[self._row]
+
+    def adjust(self, signal: str, amount: float) -> None:
+        self._adjustments[signal] = self._adjustments.get(signal, 0) + amount
+        self.log_odds += amount
+
+    def signals(self) -> dict[str, float]:
+        """They sum to the log-odds."""
+        names, parts, of_query, _ = self._workings
+        found = {name: part for name, part in zip(names, parts[self._row].tolist(), strict=True) if part}
+        found |= self._adjustments | of_query
+        found["calibration"] = self.log_odds - sum(found.values())
+        return found
 
 
-def rank(search: Search, query: Query, code: Code | None, related: dict[str, float], limit: int) -> list[Ranked]:
+def rank(found: Candidates, weights: Weights | None = None) -> list[Ranked]:
     """Each item's best passage, best first."""
-    related_terms = {entity: query_terms(entity) for entity in related}
-    statistics = search.statistics([*query.terms, *(term for each in related_terms.values() for term in each)])
-    rarity = {term: _rarity(statistics, term) for term in query.terms}
-    wide = max(2 * limit, 40)
-    found = search.by_terms({term: rarity[term] for term in query.terms if term in statistics.holders}, wide)
-    found += search.by_vector(code, wide) if code is not None else []
-    found += search.by_terms({term: related[name] for name in related for term in related_terms[name]}, limit)
-    passages = {passage.number: passage for passage in found}
-    codes = search.codes(list(passages)) if code is not None else {}
-    direction = decode_vectors(code) if code is not None else None
+    if not found.passages:
+        return []
+    weights = weights or fitted_weights(with_model=found.meaning is not None)
+    signals = measure(found)
+    parts = {name: weights.order[name] * values for name, values in signals.items()}
+    related = _closeness_of_names(found)
+    parts |= {"related name": _RELATED_NAME * related, "derived": _DERIVED * _is_derived(found)}
+    parts |= _other_passages(found, sum(parts.values()))
+    matrix = np.array(list(parts.values())).T
+    totals = matrix.sum(axis=1)
+    order = np.lexsort(([-passage.number for passage in found.passages], -totals)).tolist()
 
-    ranked = []
-    for passage in passages.values():
-        vector = decode_vectors(codes[passage.number]) if passage.number in codes else None
-        counts = Counter(passage.terms)
-        signals = {"keywords": 0.3 * _bm25(counts, rarity, statistics)}
-        if vector is not None and direction is not None:
-            signals["meaning"] = 35 * (float(vector @ direction) - 0.835)
-        else:
-            signals["coverage"] = 5 * sum(rarity[t] for t in rarity if t in counts) / (sum(rarity.values()) or 1) - 2.5
-        if query.periods:
-            signals["date"] = 2.5 * _nearness(passage.about_at, query)
-        if named := [related[name] for name, parts in related_terms.items() if parts and counts.keys() >= set(parts)]:
-            signals["graph"] = 2.5 * max(named)
-        if passage.speaker and set(query_terms(passage.speaker)) & set(query.terms):
-            signals["speaker"] = 1.5
-        if passage.derived:
-            signals["derived"] = -0.5
-        ranked.append(Ranked(passage, signals, vector))
+    answerable = measure_answerable(found, signals, order[0])
+    of_query = {f"query: {name}": weights.answerable[name] * value for name, value in answerable.items() if value}
+    behind = totals.max() - totals
+    log_odds = min(sum(of_query.values()) + _LENIENCE, _SUREST) - _penalty(behind)
+    outright = (related >= 0.5) | ((signals["keywords"] > 0.999) & (not is_small_talk(found.query.text)))
+    log_odds = np.where(outright, np.maximum(log_odds, _NAMED_OUTRIGHT - np.tanh(behind / 20) / 3), log_odds)
 
+    workings = _Workings(list(parts), matrix, of_query, found.meaning and found.meaning.passages)
     best: dict[str, Ranked] = {}
-    for each in sorted(ranked, key=lambda each: (-each.total, -each.passage.number)):
-        best.setdefault(each.passage.item_id, each)
+    odds = np.maximum(log_odds, -50 - behind / 100).tolist()
+    for row in sorted(order, key=odds.__getitem__, reverse=True):
+        if (passage := found.passages[row]).item_id not in best:
+            best[passage.item_id] = Ranked(passage, odds[row], workings, row)
     return list(best.values())
 
 
-def later_first(ranked: list[Ranked], query: Query, as_of: datetime | None) -> list[Ranked]:
-    """Of two hits that say nearly the same, lift the later above the other, unless the query singles that one out."""
-
-    def when(each: Ranked) -> datetime:
-        restated = each.passage.restated_at
-        counts = restated is not None and (as_of is None or restated <= as_of)
-        return max(each.passage.about_at, restated) if counts and restated else each.passage.about_at
-
-    def outdates(later: Ranked, earlier: Ranked) -> bool:
-        old, new = set(earlier.passage.terms), set(later.passage.terms)
-        if (later.passage.derived and not earlier.passage.derived) or (old - new) & set(query.terms):
-            return False
-        if later.vector is not None and earlier.vector is not None and later.vector @ earlier.vector >= 0.9:
-            return True
-        return len(old & new) >= 0.5 * min(len(old), len(new)) > 0
-
-    leaders = sorted(ranked[:8], key=when)
-    for at, later in enumerate(leaders if not query.periods else []):
-        outdated = [each.total for each in leaders[:at] if when(each) < when(later) and outdates(later, each)]
-        if outdated and max(outdated) >= later.total:
-            later.signals["later"] = max(outdated) - later.total + 0.01
-    return sorted(ranked, key=lambda each: -each.total)
+def _penalty(behind: Values) -> Values:
+    """Gentle on near rivals of the best passage, and steep on what is far behind."""
+    return 0.2 * behind + 0.05 * behind**2
 
 
-def _rarity(statistics: Statistics, term: str) -> float:
-    holders = statistics.holders.get(term, 0)
-    return math.log(1 + (statistics.passages - holders + 0.5) / (holders + 0.5))
+def _is_derived(found: Candidates) -> Values:
+    return np.array([passage.derived for passage in found.passages], float)
 
 
-def _bm25(counts: Counter[str], rarity: dict[str, float], statistics: Statistics) -> float:
-    length = counts.total() * statistics.passages / max(statistics.terms, 1)
-    return sum(rarity[t] * counts[t] * 2.2 / (counts[t] + 0.6 + 0.6 * length) for t in rarity if t in counts)
+def _closeness_of_names(found: Candidates) -> Values:
+    closeness = np.zeros(len(found.passages))
+    if found.related:
+        for row, passage in enumerate(found.passages):
+            terms = set(passage.terms.split())
+            closeness[row] = max((near for name, near in found.related.items() if terms.issuperset(name)), default=0)
+    return closeness
 
 
-def _nearness(moment: datetime, query: Query) -> float:
-    gaps = [max(period.start - moment, moment - period.end).total_seconds() / 86_400 for period in query.periods]
-    return math.exp(-max(min(gaps), 0) / 7)
+def _other_passages(found: Candidates, totals: Values) -> Signals:
+    """A long text that matches in several places is likelier to be the one."""
+    numbers: dict[str, int] = {}
+    items = np.array([numbers.setdefault(passage.item_id, len(numbers)) for passage in found.passages])
+    if len(numbers) == len(items):
+        return {}
+    best = np.full(len(numbers), -np.inf)
+    np.maximum.at(best, items, totals)
+    return {"other passages": _OTHER_PASSAGES * np.log(np.bincount(items, np.exp(totals - best[items])))[items]}

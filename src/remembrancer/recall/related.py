@@ -1,7 +1,8 @@
-"""Entities that the graph connects to those in a query."""
+"""Names that the graph or the glossary connects to those in a query."""
 
 import regex
 
+from remembrancer.recall.query import Query
 from remembrancer.records.filters import Filter
 from remembrancer.storage import graph_queries
 from remembrancer.storage.transaction import Transaction
@@ -14,15 +15,16 @@ _LONGEST_NAME = 6
 _EDGES = 8
 
 
-def related_entities(tx: Transaction, wanted: Filter, query: str) -> dict[str, float]:
-    """Each with its closeness: 1 for an asserted neighbour, and less for a second hop or a co-occurrence."""
+def related_names(tx: Transaction, wanted: Filter, query: Query) -> dict[str, float]:
+    """Each with its closeness: 1 for an alias or an asserted neighbour, and less for a second hop or a co-occurrence."""
     # The memory that asserts a relation need not pass the query's other filters.
     place = Filter(namespaces=wanted.namespaces, with_agents=wanted.with_agents)
-    phrases = _phrases(entity_key(query))
-    first = _ends(tx, place, phrases)
+    phrases = _phrases(entity_key(query.text))
+    aliases = {entity_key(name) for word in query.words for name in (word.term, *word.aliases)}
+    first = _ends(tx, place, [*phrases, *aliases])
     second = _ends(tx, place, list(first - set(phrases))) if first else set()
     beside = {edge.object for edge in graph_queries.co_occurring(tx, place, phrases, _EDGES, sample=300)}
-    closeness = dict.fromkeys(beside, 0.1) | dict.fromkeys(second, 0.5) | dict.fromkeys(first, 1.0)
+    closeness = dict.fromkeys(beside, 0.1) | dict.fromkeys(second, 0.5) | dict.fromkeys(first | aliases, 1.0)
     return {entity: value for entity, value in closeness.items() if entity not in phrases}
 
 

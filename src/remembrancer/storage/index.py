@@ -1,8 +1,9 @@
 """Keeps passages, term statistics and the engine's two indexes in step with the text."""
 
+import itertools
 import uuid
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,7 @@ from numpy.typing import NDArray
 from remembrancer.records.items import Kind, Memory, Message, Moment, Searchable
 from remembrancer.storage.conditions import Condition, equal
 from remembrancer.storage.engine import Code, Connection, Entry, Shelf
-from remembrancer.text.passages import split_passages
-from remembrancer.text.terms import terms
+from remembrancer.storage.passages import Description, describe, name_of, thread_of
 
 SEARCHABLE: dict[Kind, type[Searchable]] = {"memory": Memory, "moment": Moment, "message": Message}
 
@@ -93,11 +93,15 @@ class Index:
             [self._user, *condition.parameters, limit],
         )
         kinds = {shelf.number: shelf.kind for shelf in self.shelves()} if rows else {}
-        texts: dict[str, str] = {}
+        texts: dict[str, tuple[str, str]] = {}
         for kind in {kinds[row[1]] for row in rows}:
-            sql = f"SELECT id, content FROM {SEARCHABLE[kind].table} WHERE user_id = ? AND id = ANY(?)"
-            texts.update(self._execute(sql, [self._user, list({row[2] for row in rows})]))
-        return [Waiting(number, texts[item][start:stop].strip()) for number, _, item, start, stop in rows]
+            speaker = "coalesce(name || ': ', '')" if kind == "message" else "''"
+            sql = f"SELECT id, {speaker}, content FROM {SEARCHABLE[kind].table} WHERE user_id = ? AND id = ANY(?)"
+            texts |= {row[0]: row[1:] for row in self._execute(sql, [self._user, list({row[2] for row in rows})])}
+        return [
+            Waiting(number, texts[item][0] + texts[item][1][start:stop].strip())
+            for number, _, item, start, stop in rows
+        ]
 
     def add_vectors(self, codes: dict[int, Code]) -> None:
         """Attach vectors to passages, skipping those that were embedded or removed meanwhile."""
@@ -110,20 +114,29 @@ class Index:
         if not items:
             return
         shelves = {key: self._shelf_number(*key) for key in {(item.namespace, item.kind) for item in items}}
-        spans = [(item, start, stop) for item in items for start, stop in split_passages(item.content)]
+        described = [(item, describe(item)) for item in items]
+        numbers = iter(self._connection.reserve(sum(len(parts) for _, parts in described)))
+        places: dict[tuple[int, str], Iterator[int]] = {}
         rows, entries = [], []
-        for number, (item, start, stop) in zip(self._connection.reserve(len(spans)), spans, strict=True):
-            shelf = shelves[item.namespace, item.kind]
-            words = terms(item.content[start:stop]) + (terms(item.keywords) if start == 0 and item.keywords else [])
-            rows.append((self._user, number, shelf, item.id, item.thread, start, stop, " ".join(words)))
-            entries.append(Entry(shelf, number, words))
+        for item, parts in described:
+            shelf, thread = shelves[item.namespace, item.kind], thread_of(item, len(parts))
+            if thread and (shelf, thread) not in places:
+                places[shelf, thread] = itertools.count(self._next_place(shelf, thread))
+            for part, number in zip(parts, numbers, strict=False):
+                place = next(places[shelf, thread]) if thread else 0
+                rows.append((self._user, number, shelf, item.id, thread, place, *part))
+                entries.append(Entry(shelf, number, part.terms.split()))
         self._connection.execute_many(
-            """INSERT INTO passages (user_id, number, shelf, item_id, thread, start, stop, terms, embedded)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)""",
+            f"""INSERT INTO passages (user_id, number, shelf, item_id, thread, place, {", ".join(Description._fields)},
+                embedded) VALUES (?, ?, ?, ?, ?, ?, {"?, " * len(Description._fields)}0)""",
             rows,
         )
         self._connection.text.add(_distinct(entries))
         self._count(entries, +1)
+
+    def _next_place(self, shelf: int, thread: str) -> int:
+        sql = "SELECT coalesce(max(place) + 1, 0) FROM passages WHERE user_id = ? AND shelf = ? AND thread = ?"
+        return int(self._execute(sql, [self._user, shelf, thread])[0][0])
 
     def _remove(self, item_ids: list[str]) -> None:
         if not item_ids:
@@ -162,8 +175,8 @@ class Index:
         return number
 
 
-def _indexed_part(item: Searchable | None) -> tuple[str, ...] | None:
-    return (item.namespace, item.content, item.keywords, item.thread) if item else None
+def _indexed_part(item: Searchable | None) -> tuple[object, ...] | None:
+    return item and (item.namespace, item.content, item.keywords, item.about_at, name_of(item), thread_of(item, 1))
 
 
 def _distinct(entries: Sequence[Entry]) -> list[Entry]:

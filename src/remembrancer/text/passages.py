@@ -1,6 +1,7 @@
 """Split long text into the passages that are indexed and ranked."""
 
 import re
+from bisect import bisect_left, bisect_right
 from itertools import pairwise
 
 _SHORT_TEXT = 600
@@ -36,15 +37,29 @@ def split_passages(text: str) -> list[tuple[int, int]]:
     return list(pairwise(cuts))
 
 
+def speakers(text: str, spans: list[tuple[int, int]]) -> list[str | None]:
+    """Who says most of each span of a transcript. Any other text has no speakers."""
+    labels = _turn_labels(text) if len(spans) > 1 else []
+    starts = [label.start() for label in labels] + [len(text)]
+    found: list[str | None] = []
+    for start, end in spans:
+        turns = range(max(bisect_right(starts, start) - 1, 0), bisect_left(starts, end))
+        said = [(min(starts[turn + 1], end) - max(starts[turn], start), labels[turn][1]) for turn in turns if labels]
+        found.append(max(said)[1] if said else None)
+    return found
+
+
+def _turn_labels(text: str) -> list[re.Match[str]]:
+    labels = list(_LABEL.finditer(text))
+    names = {label[1].casefold() for label in labels}
+    # Speakers come back; the keys of a form or of front matter do not.
+    return labels if len(names & _ROLES) >= 2 or (len(labels) >= 3 and len(names) < len(labels)) else []
+
+
 def _turn_cuts(text: str) -> list[int]:
     """Where to cut a transcript. A turn too short to stand alone stays with the next."""
-    labels = list(_LABEL.finditer(text))
-    speakers = {label[1].casefold() for label in labels}
-    # Speakers come back; the keys of a form or of front matter do not.
-    if len(speakers & _ROLES) < 2 and (len(labels) < 3 or len(speakers) == len(labels)):
-        return []
     cuts = [0]
-    for label in labels:
+    for label in _turn_labels(text):
         if _bytes(text[cuts[-1] : label.start()]) >= _SHORTEST_TURN:
             cuts.append(label.start())
     return cuts[1:]

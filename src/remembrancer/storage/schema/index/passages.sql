@@ -20,15 +20,23 @@ CREATE TABLE passages (
     number BIGINT NOT NULL,
     shelf BIGINT NOT NULL,
     item_id TEXT NOT NULL,
-    thread TEXT NOT NULL,
+    thread TEXT,
+    -- Counts up from 0 within the thread.
+    place BIGINT NOT NULL,
+    embedded INTEGER NOT NULL,
     start BIGINT NOT NULL,
     stop BIGINT NOT NULL,
-    embedded INTEGER NOT NULL,
+    speaker TEXT,
+    asks INTEGER NOT NULL,
+    self_mentions INTEGER NOT NULL,
+    named_from BIGINT,
+    named_to BIGINT,
     terms TEXT NOT NULL,
     PRIMARY KEY (user_id, number)
 );
 CREATE INDEX passages_by_item ON passages (user_id, item_id, number);
-CREATE INDEX passages_by_thread ON passages (user_id, shelf, thread, number);
+CREATE INDEX passages_by_thread ON passages (user_id, shelf, thread, place) WHERE thread IS NOT NULL;
+CREATE INDEX passages_by_date ON passages (user_id, shelf, named_from, named_to, number) WHERE named_from IS NOT NULL;
 CREATE INDEX passages_waiting ON passages (user_id, embedded, number) WHERE embedded = 0;
 
 CREATE TABLE term_counts (

@@ -1,0 +1,110 @@
+"""Fit the weights of recall's signals, and judge them by leaving one conversation out.
+
+Usage: python benchmarks/fit.py DATA_FOLDER [--write]
+
+`everyday-held-out.json` is never fitted on: `quality.py` judges the result on it.
+"""
+
+import argparse
+import json
+import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import regression
+import tasks
+from examples import Example, examples, fitting_tasks
+
+from remembrancer.recall.answerable import measure_answerable
+from remembrancer.recall.corrections import later_first
+from remembrancer.recall.ranking import Weights, rank
+from remembrancer.recall.search import MIN_SCORE
+
+WEIGHTS_FILE = tasks.HERE.parent / "src/remembrancer/recall/weights.json"
+_ORDER_RIDGE = 10
+_ANSWERABLE_RIDGE = 2
+
+
+def fit(found: Sequence[Example]) -> Weights:
+    order = _fit_order([each for each in found if each.answers.any()])
+    return Weights(order, _fit_answerable(found, order))
+
+
+def _fit_order(found: Sequence[Example]) -> dict[str, float]:
+    names = sorted({name for each in found for name in each.signals})
+    shape = (len(found), max(len(each.entries) for each in found))
+    signals, real, answers = np.zeros((*shape, len(names)), np.float32), np.zeros(shape, bool), np.zeros(shape, bool)
+    for row, each in enumerate(found):
+        count = len(each.entries)
+        real[row, :count], answers[row, :count] = True, each.answers
+        for name, values in each.signals.items():
+            signals[row, :count, names.index(name)] = values
+    any_will_do = np.array([each.task.benchmark in ("sittings", "everyday") for each in found])
+    # Everyday questions are few, and the likest to real use.
+    counts = np.array([3 if each.task.name.startswith("everyday") else 1 for each in found], np.float32)
+    return _named(names, regression.listwise(signals, real, answers, any_will_do, counts, _ORDER_RIDGE))
+
+
+def _fit_answerable(found: Sequence[Example], order: dict[str, float]) -> dict[str, float]:
+    rows = []
+    for each in found:
+        totals = sum(order[name] * values for name, values in each.signals.items())
+        rows.append(measure_answerable(each.found, each.signals, int(np.argmax(totals))))
+    signals = np.array([list(row.values()) for row in rows])
+    labels, counts = np.array([(each.answers.any(), _importance(each)) for each in found]).T
+    return _named(list(rows[0]), regression.logistic(signals, labels, counts, _ANSWERABLE_RIDGE))
+
+
+def _importance(example: Example) -> float:
+    """Evens out answers and silences, and keeps the many questions about conversations from deciding alone."""
+    if example.question.kind in tasks.SILENT:
+        return 1 if example.task.name.startswith("everyday") else 0.5
+    if example.task.benchmark != "everyday":
+        return 0.1
+    return 1 if example.answers.any() and not example.task.name.startswith("mixed") else 0.3
+
+
+def _named(names: list[str], weights: np.ndarray) -> dict[str, float]:
+    return {name: round(float(weight), 2) for name, weight in zip(names, weights, strict=True)}
+
+
+def leave_one_out(found: Sequence[Example]) -> None:
+    shares = defaultdict(list)
+    for name in sorted({each.task.name for each in found if each.task.benchmark != "everyday"}):
+        weights = fit([each for each in found if each.task.name != name])
+        for each in found:
+            if each.task.name == name and each.question.evidence:
+                hits = hits_of(each, weights)
+                for k in tasks.DEPTHS[each.task.benchmark]:
+                    shares[f"{each.task.benchmark} R@{k}"].append(each.question.share_found(hits[:k]))
+    print("Leaving one conversation out:", *(f"{name} {100 * np.mean(each):.1f} " for name, each in shares.items()))
+
+
+def hits_of(example: Example, weights: Weights) -> list[tasks.Entry]:
+    found = example.found
+    ranked = rank(found, weights)
+    if example.task.benchmark != "turns":
+        ranked = later_first(ranked, found.query, None, found.meaning and found.meaning.scale)
+    entry_of = {passage.number: entry for passage, entry in zip(found.passages, example.entries, strict=True)}
+    return [entry_of[each.passage.number] for each in ranked if each.score >= MIN_SCORE]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--write", action="store_true", help="Replace the package's weights.")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home:
+        pairs = [pair for task in fitting_tasks(options.data) for pair in examples(task, Path(home))]
+    with_model, without = ([each for each in side if each] for side in zip(*pairs, strict=True))
+    leave_one_out(with_model)
+    text = json.dumps({"with model": fit(with_model)._asdict(), "keywords only": fit(without)._asdict()}, indent=2)
+    print(text)
+    if options.write:
+        WEIGHTS_FILE.write_text(text + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

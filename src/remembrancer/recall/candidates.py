@@ -1,0 +1,77 @@
+"""The passages that are worth scoring for a query, with all that the signals need to know of them."""
+
+import math
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+
+from remembrancer.embeddings import Embedded
+from remembrancer.models.landmarks import Scale, Vectors
+from remembrancer.recall.query import Query
+from remembrancer.storage.index import decode_vectors
+from remembrancer.storage.search import Passage, Search, Statistics
+from remembrancer.text.terms import query_terms
+
+# How many passages before and after count as a passage's context.
+REACH = 2
+_WIDTH = 32
+_LEADERS = 8
+_MOST_PERIODS = 3
+# People often tell of a thing some days after it.
+_TOLD_WITHIN = timedelta(days=7)
+# A tiny store is scored as if it also held this many unrelated passages.
+_IMAGINED_PASSAGES = 20
+
+
+@dataclass(frozen=True)
+class Meaning:
+    scale: Scale
+    query: Vectors
+    # One row for each passage: zeros if it is not embedded yet.
+    passages: Vectors
+
+
+@dataclass(frozen=True)
+class Candidates:
+    query: Query
+    passages: list[Passage]
+    statistics: Statistics
+    # The terms to match, each with how much it tells.
+    rarity: dict[str, float]
+    # The terms of other names that bear on the query, each with its closeness.
+    related: dict[tuple[str, ...], float]
+    meaning: Meaning | None
+
+
+def gather(
+    search: Search, query: Query, embedded: Embedded | None, related: dict[str, float], limit: int
+) -> Candidates:
+    statistics = search.statistics(query.terms)
+    held = statistics.holders
+    rarity = {term: _rarity(statistics, term) for term in query.terms if term in held or term not in query.date_terms}
+    names = {terms: closeness for name, closeness in related.items() if (terms := tuple(query_terms(name)))}
+    code, width = embedded and embedded.code, max(limit + _LEADERS, _WIDTH)
+
+    lists = [search.by_terms({term: rarity[term] for term in rarity if term in held}, width, limit)]
+    if code is not None:
+        lists.append(search.by_vector(code, width, limit))
+    for period in query.periods[:_MOST_PERIODS]:
+        lists.append(search.by_time(period.start, period.end + _TOLD_WITHIN, code, width))
+    lists.append(search.beside([passage for each in lists for passage in each[:_LEADERS]], REACH))
+    lists.append(search.by_terms({term: names[name] for name in names for term in name}, limit))
+    passages = list({passage.number: passage for each in lists for passage in each}.values())
+    meaning = _meaning(search, embedded, passages) if embedded and passages else None
+    return Candidates(query, passages, statistics, rarity, names, meaning)
+
+
+def _rarity(statistics: Statistics, term: str) -> float:
+    return math.log((statistics.passages + _IMAGINED_PASSAGES) / (statistics.holders.get(term, 0) + 0.5))
+
+
+def _meaning(search: Search, embedded: Embedded, passages: list[Passage]) -> Meaning | None:
+    codes, nothing = search.codes([passage.number for passage in passages]), np.zeros_like(embedded.code)
+    if not codes:
+        return None
+    rows = np.array([codes.get(passage.number, nothing) for passage in passages])
+    return Meaning(embedded.model.scale, decode_vectors(embedded.code), decode_vectors(rows))

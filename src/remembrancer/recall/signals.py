@@ -1,0 +1,161 @@
+"""The named measurements that ranking weighs. `benchmarks/fit.py` finds their weights."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from remembrancer.recall.candidates import REACH, Candidates, Meaning
+from remembrancer.storage.rows import to_column
+from remembrancer.text import cues
+
+Values = NDArray[np.floating]
+Signals = dict[str, Values]
+
+_DAY = 86_400e6
+_STEM_LETTERS = 4
+_MANY = 15
+# From here on, code points belong to scripts other than Latin.
+_BEYOND_LATIN = "\u0370"
+
+
+def measure(found: Candidates) -> Signals:
+    """One value for each passage, under each signal that applies."""
+    words = _Words(found)
+    signals = words.signals() | _form(found) | _dates(found)
+    if found.meaning:
+        signals |= _meaning(found.meaning, signals)
+    if any(passage.thread for passage in found.passages):
+        signals |= _context(found, words, signals)
+    return signals
+
+
+class _Words:
+    def __init__(self, found: Candidates) -> None:
+        self._found = found
+        self._texts = [f" {passage.terms} " for passage in found.passages]
+        self.rarity = np.array(list(found.rarity.values()))
+        self.shares = self.rarity / (self.rarity.sum() or 1)
+        # A row for each term, and a column for each passage.
+        self.held = np.zeros((len(found.rarity), len(self._texts)))
+        self._begun = self.held.copy()
+        for row, term in enumerate(found.rarity):
+            whole, stem = f" {term} ", f" {term[:_STEM_LETTERS]}"
+            if term in found.statistics.holders:
+                self.held[row] = [whole in text for text in self._texts]
+            if len(term) >= _STEM_LETTERS and term.isalpha():
+                self._begun[row] = [stem in text for text in self._texts]
+
+    def signals(self) -> Signals:
+        found, asked = self._found, self._found.rarity
+        telling = self.rarity > np.log(8)
+        phrase = np.zeros(len(self._texts))
+        pairs = [f" {first} {second} " for first, second in pairwise(asked)]
+        for at in np.flatnonzero(self.held.sum(axis=0) > 1).tolist():
+            phrase[at] = any(pair in self._texts[at] for pair in pairs)
+        subjects = [each.terms.partition(" ")[0] if each.speaker is None else None for each in found.passages]
+        about_it = np.array([subject in asked for subject in subjects], float)
+        return {
+            "keywords": self.shares @ self.held,
+            "several keywords": np.log(np.maximum(telling @ self.held, 1)),
+            "word forms": self.shares @ (self._begun > self.held),
+            "phrase": phrase,
+            # A word that opens many memories is the name of whom they are about.
+            "subject": about_it * min(about_it.sum() / _MANY, 1) ** 2,
+        }
+
+
+def _meaning(meaning: Meaning, own: Signals) -> Signals:
+    scale, vectors = meaning.scale, meaning.passages
+    embedded = vectors.any(axis=1)
+    # Until a passage is embedded, its keywords stand in.
+    closeness = np.where(embedded, scale.closeness(vectors @ meaning.query), 0.3 + own["keywords"])
+    behind = closeness - closeness.max()
+    # Some texts are close to everything, so their closeness to the query says that much less.
+    typical = np.stack([vectors[embedded].mean(axis=0), scale.typical_question, scale.typical_small_talk])
+    resemblance = typical @ vectors.T / scale.span
+    rest, question, small_talk = (resemblance - resemblance[:, embedded].mean(axis=1, keepdims=True)) * embedded
+    return {
+        "meaning": closeness,
+        "meaning margin": behind / (closeness.std() + 0.05),
+        "meaning of keywords": closeness * own["keywords"],
+        "spoken meaning": behind * own.get("spoken", 0),
+        "like the rest": rest,
+        "vague": question,
+        "chatty": small_talk,
+    }
+
+
+def _form(found: Candidates) -> Signals:
+    passages, asked = found.passages, found.rarity.keys()
+    signals: Signals = {"length": np.log([each.terms.count(" ") + 4 for each in passages]) - 2.5}
+    is_latin = _is_latin("".join(found.query.terms))
+    signals["same script"] = np.array([_is_latin(each.terms) == is_latin for each in passages]) - 1.0
+    if cues.asks_when(found.query.text):
+        signals["says when"] = np.array([each.named_from is not None for each in passages], float)
+    spoken = np.array([each.speaker is not None for each in passages], float)
+    if spoken.any():
+        signals |= {
+            "spoken": spoken,
+            "spoken length": spoken * signals["length"],
+            "speaker": np.array([not asked.isdisjoint((each.speaker or "").split()) for each in passages], float),
+            "only asks": spoken * [each.asks == 2 for each in passages],
+            "about self": spoken * np.log1p([min(each.self_mentions, 5) for each in passages]),
+            "opening": spoken / [1 + each.place for each in passages],
+        }
+    return signals
+
+
+def _is_latin(terms: str) -> bool:
+    return terms.isascii() or max(terms) < _BEYOND_LATIN
+
+
+def _dates(found: Candidates) -> Signals:
+    if not found.query.periods:
+        return {}
+    starts, ends = np.array([(to_column(each.start), to_column(each.end)) for each in found.query.periods]).T[..., None]
+    times = np.array([(each.about_at, each.named_from, each.named_to) for each in found.passages], float)
+    about_at, named_from, named_to = times.T
+    days_off = np.maximum(np.maximum(starts - about_at, about_at - ends), 0).min(axis=0) / _DAY
+    # "This year" does not name a day in it.
+    names_it = (named_from < ends) & (named_to > starts) & (named_to - named_from <= 10 * (ends - starts))
+    return {
+        "date": np.exp(-days_off / 3),
+        "near date": np.exp(-days_off / 30),
+        "names date": names_it.any(axis=0) * 1.0,
+    }
+
+
+def _context(found: Candidates, words: _Words, own: Signals) -> Signals:
+    """What the other candidates of its thread add to each passage."""
+    passages = found.passages
+    numbers: dict[str | int, int] = {}
+    threads = np.array([numbers.setdefault(each.thread or each.number, len(numbers)) for each in passages])
+    places = np.array([each.place for each in passages])
+    together = threads[:, None] == threads
+    # How far each column's passage comes after each row's, and 0 across threads.
+    steps = (places - places[:, None]) * together
+    before, after = steps == 1, steps == -1
+    near = (steps != 0) & (np.abs(steps) <= REACH)
+    asking = np.array([each.asks > 0 and each.speaker is not None for each in passages])
+    sizes = np.bincount(threads)[threads]
+    lacking, in_thread = 1 - words.held, words.held @ together
+    threads_holding = ((in_thread > 0) / sizes).sum(axis=1)
+    telling = np.log((len(numbers) + 1) / (threads_holding + 0.5))
+    signals = {
+        "keywords before": words.shares @ (lacking * (words.held @ before > 0)),
+        "keywords nearby": words.shares @ (lacking * (words.held @ near > 0)),
+        "keywords in thread": telling @ (in_thread / (in_thread + 1.2)) * (sizes > 1),
+        "thread size": np.log(sizes),
+        "answers keywords": (own["keywords"] * asking) @ before,
+    }
+    if "meaning" in own:
+        meaning = own["meaning"]
+        standing_out = np.maximum(meaning - np.median(meaning), 0)
+        signals |= {
+            "meaning in thread": np.where(together, meaning, -np.inf).max(axis=1) - meaning,
+            "answers meaning": (standing_out * asking) @ before,
+            "meaning after": standing_out @ after,
+            "meaning earlier": standing_out @ (steps == 2),
+        }
+    return signals
