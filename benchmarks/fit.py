@@ -60,7 +60,9 @@ def _fit_answerable(found: Sequence[Example], order: dict[str, float]) -> dict[s
 def _importance(example: Example) -> float:
     """Evens out answers and silences, and keeps the many questions about conversations from deciding alone."""
     if example.question.kind in tasks.SILENT:
-        return 1 if example.task.name.startswith("everyday") else 0.5
+        return 1 if example.task.name.startswith(("everyday", "tiny")) else 0.5
+    if example.task.name.startswith("tiny"):
+        return 1
     if example.task.benchmark != "everyday":
         return 0.1
     return 1 if example.answers.any() and not example.task.name.startswith("mixed") else 0.3

@@ -68,7 +68,10 @@ class EndpointEmbedder:
             raise self._failure(f"gave a wrong reply: {error}") from None
         self._width = self._width or vectors.shape[1]
         if vectors.shape[1] != self._width:
-            raise self._failure(f"changed from {self._width} to {vectors.shape[1]} dimensions", "its model")
+            raise self._failure(
+                f"changed from {self._width} to {vectors.shape[1]} dimensions",
+                "its model. To switch, restart and run `remembrancer reindex`",
+            )
         return vectors
 
     def _post(self, texts: list[str]) -> bytearray:

@@ -6,6 +6,8 @@ from remembrancer.recall.candidates import Candidates
 from remembrancer.recall.signals import Signals
 from remembrancer.text import cues
 
+_FAINT = 0.5
+
 
 def measure_answerable(found: Candidates, signals: Signals, best: int) -> dict[str, float]:
     query, held = found.query, found.statistics.holders
@@ -21,7 +23,7 @@ def measure_answerable(found: Candidates, signals: Signals, best: int) -> dict[s
         "known words": sum(term in held for term in found.rarity) / max(len(found.rarity), 1),
         "personal": float(cues.is_personal(query.text)),
         "pleasantry": float(cues.is_small_talk(query.text)),
-        "store size": math.log(min(found.statistics.passages, 1_000) + 1),
+        "store size": math.log(min(found.statistics.passages, 1_000) + 20),
     }
     if meaning := found.meaning:
         scale = meaning.scale
@@ -30,6 +32,8 @@ def measure_answerable(found: Candidates, signals: Signals, best: int) -> dict[s
         )
         values |= {
             "best meaning": of_best("meaning"),
+            "nothing in common": max(_FAINT - of_best("meaning"), 0)
+            * (of_best("keywords", "date", "names date") < 0.01),
             "like a personal question": float(questions.mean()),
             "like small talk": float(small_talk.mean()),
             "like general knowledge": float(general.max()),

@@ -9,10 +9,13 @@ from remembrancer.storage.rows import to_column
 
 _LEADERS = 3
 _CHALLENGERS = 10
-# Either of these is enough, and so is a mixture.
+# Either of these makes two hits alike, and so does a mixture.
 _LIKENESS = 0.7
 _SHARED_TERMS = 0.9
 _SHARED_TERMS_ALONE = 0.5
+# A correction ranks close to what it corrects, so each place between them asks for more likeness.
+_PER_PLACE = 0.3
+_MOST_ASKED = 1.9
 
 
 def later_first(ranked: list[Ranked], query: Query, as_of: datetime | None, scale: Scale | None) -> list[Ranked]:
@@ -27,20 +30,22 @@ def later_first(ranked: list[Ranked], query: Query, as_of: datetime | None, scal
         counts = restated_at is not None and (until is None or restated_at <= until)
         return max(about_at, restated_at or 0) if counts else about_at, each.passage.number
 
-    challengers = sorted(ranked[:_CHALLENGERS], key=when)
-    for earlier in sorted(ranked[:_LEADERS], key=when):
-        for later in challengers:
-            is_behind = later.log_odds <= earlier.log_odds and when(later) > when(earlier)
-            if is_behind and _may_correct(later, earlier, asked, scale):
+    challengers = sorted(enumerate(ranked[:_CHALLENGERS]), key=lambda pair: when(pair[1]))
+    for at, (place, earlier) in enumerate(challengers):
+        for later_place, later in challengers[at + 1 :] if place < _LEADERS else ():
+            needed = min(1 + _PER_PLACE * (abs(later_place - place) - 1), _MOST_ASKED)
+            if later.log_odds <= earlier.log_odds and _alikeness(later, earlier, asked, scale) >= needed:
                 later.adjust("later", earlier.log_odds - later.log_odds + 0.001)
     return sorted(ranked, key=lambda each: -each.log_odds)
 
 
-def _may_correct(later: Ranked, earlier: Ranked, asked: set[str], scale: Scale | None) -> bool:
+def _alikeness(later: Ranked, earlier: Ranked, asked: set[str], scale: Scale | None) -> float:
+    """From 1 up, the later may be a correction."""
     old, new = set(earlier.passage.terms.split()), set(later.passage.terms.split())
     if later.passage.derived > earlier.passage.derived or (old - new) & asked:
-        return False
+        return 0
     shared = len(old & new) / max(min(len(old), len(new)), 1)
-    if scale is None or later.vector is None or earlier.vector is None:
-        return shared >= _SHARED_TERMS_ALONE
-    return bool(scale.likeness(later.vector @ earlier.vector) / _LIKENESS + shared / _SHARED_TERMS >= 1)
+    vectors = later.vector, earlier.vector
+    if scale is None or vectors[0] is None or vectors[1] is None or not (cosine := vectors[0] @ vectors[1]):
+        return shared / _SHARED_TERMS_ALONE
+    return float(scale.likeness(cosine)) / _LIKENESS + shared / _SHARED_TERMS

@@ -16,8 +16,8 @@ from remembrancer.text.terms import terms
 PATIENCE_SECONDS = 1.0
 # In log-odds: what the best must reach, with the model and without, and how far behind it the others may be.
 _SURE = 0.0
-_SURE_BY_KEYWORDS = 2.0
-_CLOSE_BEHIND = 1.0
+_SURE_BY_KEYWORDS = 1.0
+_CLOSE_BEHIND = 1.5
 # People put their question before or after what they paste.
 _END_CHARACTERS = 600
 _LONGEST_CREDENTIAL = 10_000

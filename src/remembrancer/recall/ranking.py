@@ -22,7 +22,7 @@ _DERIVED = -1.0
 _OTHER_PASSAGES = 0.5
 # In log-odds. A model that asked for memories would rather have one too many.
 _LENIENCE = 0.5
-_SUREST = 4.0
+_SUREST = 3.5
 # What holds all that was asked for, or a name asserted to bear on it, just passes the default `min_score`.
 _NAMED_OUTRIGHT = -1.3
 
@@ -85,7 +85,7 @@ def rank(found: Candidates, weights: Weights | None = None) -> list[Ranked]:
     parts = {name: weights.order[name] * values for name, values in signals.items()}
     related = _closeness_of_names(found)
     parts |= {"related name": _RELATED_NAME * related, "derived": _DERIVED * _is_derived(found)}
-    parts |= _other_passages(found, sum(parts.values()))
+    parts |= _other_passages(found, np.sum(list(parts.values()), axis=0))
     matrix = np.array(list(parts.values())).T
     totals = matrix.sum(axis=1)
     order = np.lexsort(([-passage.number for passage in found.passages], -totals)).tolist()
@@ -93,11 +93,11 @@ def rank(found: Candidates, weights: Weights | None = None) -> list[Ranked]:
     answerable = measure_answerable(found, signals, order[0])
     of_query = {f"query: {name}": weights.answerable[name] * value for name, value in answerable.items() if value}
     behind = totals.max() - totals
-    log_odds = min(sum(of_query.values()) + _LENIENCE, _SUREST) - _penalty(behind)
+    log_odds = min(sum(of_query.values()) + _LENIENCE, _SUREST) - _penalty(behind, found.passages[order[0]])
     outright = (related >= 0.5) | ((signals["keywords"] > 0.999) & (not is_small_talk(found.query.text)))
     log_odds = np.where(outright, np.maximum(log_odds, _NAMED_OUTRIGHT - np.tanh(behind / 20) / 3), log_odds)
 
-    workings = _Workings(list(parts), matrix, of_query, found.meaning and found.meaning.passages)
+    workings = _Workings(list(parts), matrix, of_query, found.meaning.passages if found.meaning else None)
     best: dict[str, Ranked] = {}
     odds = np.maximum(log_odds, -50 - behind / 100).tolist()
     for row in sorted(order, key=odds.__getitem__, reverse=True):
@@ -106,9 +106,9 @@ def rank(found: Candidates, weights: Weights | None = None) -> list[Ranked]:
     return list(best.values())
 
 
-def _penalty(behind: Values) -> Values:
-    """Gentle on near rivals of the best passage, and steep on what is far behind."""
-    return 0.2 * behind + 0.05 * behind**2
+def _penalty(behind: Values, best: Passage) -> Values:
+    """Gentle on near rivals of the best passage, and steep on what is far behind. Talk is harder to judge."""
+    return 0.2 * behind + (0.1 if best.speaker is None else 0.03) * behind**2
 
 
 def _is_derived(found: Candidates) -> Values:

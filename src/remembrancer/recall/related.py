@@ -16,7 +16,7 @@ _EDGES = 8
 
 
 def related_names(tx: Transaction, wanted: Filter, query: Query) -> dict[str, float]:
-    """Each with its closeness: 1 for an alias or an asserted neighbour, and less for a second hop or a co-occurrence."""
+    """Each with its closeness: 1 for an alias or an asserted neighbour, less for a second hop or a co-occurrence."""
     # The memory that asserts a relation need not pass the query's other filters.
     place = Filter(namespaces=wanted.namespaces, with_agents=wanted.with_agents)
     phrases = _phrases(entity_key(query.text))

@@ -71,13 +71,15 @@ def _meaning(meaning: Meaning, own: Signals) -> Signals:
     # Until a passage is embedded, its keywords stand in.
     closeness = np.where(embedded, scale.closeness(vectors @ meaning.query), 0.3 + own["keywords"])
     behind = closeness - closeness.max()
+    # In a tiny store, the answer's own lead would pass for spread.
+    spread = (closeness.std() * len(closeness) + 1) / (len(closeness) + 8)
     # Some texts are close to everything, so their closeness to the query says that much less.
     typical = np.stack([vectors[embedded].mean(axis=0), scale.typical_question, scale.typical_small_talk])
     resemblance = typical @ vectors.T / scale.span
     rest, question, small_talk = (resemblance - resemblance[:, embedded].mean(axis=1, keepdims=True)) * embedded
     return {
         "meaning": closeness,
-        "meaning margin": behind / (closeness.std() + 0.05),
+        "meaning margin": behind / (spread + 0.05),
         "meaning of keywords": closeness * own["keywords"],
         "spoken meaning": behind * own.get("spoken", 0),
         "like the rest": rest,

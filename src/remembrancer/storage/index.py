@@ -176,7 +176,9 @@ class Index:
 
 
 def _indexed_part(item: Searchable | None) -> tuple[object, ...] | None:
-    return item and (item.namespace, item.content, item.keywords, item.about_at, name_of(item), thread_of(item, 1))
+    if item is None:
+        return None
+    return (item.namespace, item.content, item.keywords, item.about_at, name_of(item), thread_of(item, 1))
 
 
 def _distinct(entries: Sequence[Entry]) -> list[Entry]:

@@ -92,7 +92,7 @@ class Search:
         return Statistics(passages, sum(shelf.terms for shelf in self._shelves), dict(holders))
 
     def by_terms(self, weights: dict[str, float], limit: int, items: int = 1) -> list[Passage]:
-        """The `limit` passages that hold the greatest weight of these terms, or more if it takes more to span `items`."""
+        """The `limit` passages that hold the greatest weight of these terms, and enough more to span `items`."""
         rankings: dict[int | None, Numbers] = {}
 
         def best(count: int, among: Sequence[int] | None) -> list[int]:
@@ -196,7 +196,7 @@ class Search:
 def _spread(passages: list[Passage], limit: int, items: int) -> tuple[list[Passage], bool]:
     """The leading passages, a few of each item, and whether there are enough of them from enough items."""
     taken: dict[str, int] = {}
-    found = []
+    found: list[Passage] = []
     for passage in passages:
         count = taken[passage.item_id] = taken.get(passage.item_id, 0) + 1
         if count == 1 or (count <= _PASSAGES_PER_ITEM and len(found) < limit):
