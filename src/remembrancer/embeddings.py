@@ -125,6 +125,14 @@ class Embeddings:
                 self._within(deadline, catch_up)
         return Embedded(model, code)
 
+    def embed_texts(self, texts: list[str], patience: float, *, load: bool = True) -> Code:
+        """Vectors to use, not store. Raises `ModelError` past `patience` or, with `load` off, if it is not loaded."""
+        if not load and (self._loading is None or self._failed_lately()):
+            raise ModelError("The embedding model is not loaded.")
+        deadline = time.monotonic() + patience
+        model = self.model(patience if load else 0)
+        return self._within(deadline, lambda: model.encode(texts))
+
     def embed_saved(self, user: str, item_id: str) -> None:
         """Embed a short item at once if the model is ready. Anything else joins the backlog."""
         with suppress(RemembrancerError):

@@ -35,14 +35,18 @@ def boost(tx: Transaction, query: Query, ranked: Sequence[Ranked]) -> None:
 
 
 def strengthen(tx: Transaction, query: Query, memory_ids: Sequence[str]) -> None:
+    if len(memory_ids) < 2:
+        return
     present = tx[Memory].ids(id=list(memory_ids[:LINKED_HITS]))
     pairs = {digest(*pair): pair for pair in combinations(sorted(present), 2)}
     known, key = tx[Link].get_many(pairs), _key(query)
+    grown = []
     for link_id, (first, second) in pairs.items():
         queries = known[link_id].queries if link_id in known else ()
         if key not in queries and len(queries) < FULL_STRENGTH:
             queries += (key,)
-            tx[Link].put(Link(id=link_id, memory_id=first, other_id=second, queries=queries, strength=len(queries)))
+            grown.append(Link(id=link_id, memory_id=first, other_id=second, queries=queries, strength=len(queries)))
+    tx[Link].put(*grown)
 
 
 def _key(query: Query) -> str:
