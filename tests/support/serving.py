@@ -48,6 +48,9 @@ class Served:
         finally:
             self.process.kill()
 
+    def close_clients(self):
+        self._clients.close()
+
     @property
     def log(self):
         """All that it has printed since it last started."""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from remembrancer import limits
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
-from remembrancer.memory import checks
+from remembrancer.memory import checks, lookup
 from remembrancer.records.base import new_id
-from remembrancer.records.items import Word
+from remembrancer.records.items import Status, Word
 from remembrancer.text.entities import mentions
 
 
@@ -18,8 +18,13 @@ def learn(
     aliases: Sequence[str] = (),
     examples: Sequence[str] = (),
     namespace: str | None = None,
+    *,
+    editing: str | None = None,
 ) -> Word:
-    """Add a word, or replace everything about the one with this exact term."""
+    """Add a word, or replace everything about the one with this exact term.
+
+    A form sends `editing`, the id of the word that it shows or "" for a new one, so that it replaces no other.
+    """
     namespace = ctx.caller.namespace(namespace)
     if not (term := checks.label("term", term)):
         raise InvalidInput("term is required and may not be blank.")
@@ -27,6 +32,10 @@ def learn(
     aliases, examples = checks.labels("aliases", aliases), checks.labels("examples", examples, limits.NOTE_CHARACTERS)
     with ctx.write() as tx:
         now, old = ctx.now(), tx[Word].first(namespace=namespace, term=term)
+        if editing is not None and old and old.id != editing and (editing or old.status == "active"):
+            raise InvalidInput(f"There is already a word {term!r}, perhaps a forgotten one. Edit or erase that one.")
+        if editing:
+            old = lookup.find_item(ctx, tx, editing, [Word], namespace)
         word = Word(
             id=old.id if old else new_id("glo"),
             namespace=namespace,
@@ -41,9 +50,9 @@ def learn(
     return word
 
 
-def words(ctx: Context, namespace: str | None = None) -> list[Word]:
+def words(ctx: Context, namespace: str | None = None, statuses: Sequence[Status] = ("active",)) -> list[Word]:
     with ctx.read() as tx:
-        found = tx[Word].find(namespace=ctx.caller.namespace(namespace), status="active")
+        found = tx[Word].find(namespace=ctx.caller.namespace(namespace), status=list(statuses))
     return sorted(found, key=lambda word: word.term.casefold())
 
 

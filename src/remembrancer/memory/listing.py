@@ -35,6 +35,11 @@ def by_standing(ctx: Context, wanted: Filter, limit: int, offset: int = 0) -> Li
     return Listing(found[:limit], has_more=len(found) > limit)
 
 
+def pins(ctx: Context, wanted: Filter) -> list[Memory]:
+    with ctx.read() as tx:
+        return memory_queries.pins(tx, ctx.caller.confine(wanted))
+
+
 def by_cursor(ctx: Context, wanted: Filter, order: Order, limit: int, cursor: str | None = None) -> CursorListing:
     """Pages neither skip nor repeat a memory, whatever is saved or edited between them."""
     with ctx.read() as tx:

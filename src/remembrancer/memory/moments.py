@@ -1,12 +1,14 @@
 """Moments: a person's own words, kept for good. They are never repeats and never fade."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from remembrancer.context import Context
-from remembrancer.memory import checks
+from remembrancer.errors import NotFound
+from remembrancer.memory import checks, lookup
 from remembrancer.records.base import new_id
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Moment
+from remembrancer.records.items import Message, Moment
 from remembrancer.storage import log_queries
 
 
@@ -19,6 +21,24 @@ def keep(ctx: Context, content: str, message_ids: Sequence[str] = (), namespace:
         created_at=ctx.now(),
     )
     with ctx.write() as tx:
+        tx[Moment].put(moment)
+    ctx.embeddings.embed_saved(ctx.caller.user, moment.id)
+    return moment
+
+
+def keep_message(ctx: Context, message_id: str) -> Moment:
+    """Keep a logged line, word for word."""
+    with ctx.read() as tx:
+        message = lookup.find_item(ctx, tx, message_id, [Message])
+    if message.status != "active" or message.hidden:
+        raise NotFound(f"{message.id} was forgotten. Restore it first.")
+    return keep(ctx, message.content, [message.id], message.namespace)
+
+
+def edit(ctx: Context, moment_id: str, content: str) -> Moment:
+    content = checks.text("content", content)
+    with ctx.write() as tx:
+        moment = replace(lookup.find_item(ctx, tx, moment_id, [Moment]), content=content)
         tx[Moment].put(moment)
     ctx.embeddings.embed_saved(ctx.caller.user, moment.id)
     return moment

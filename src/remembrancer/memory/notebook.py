@@ -4,7 +4,7 @@ from remembrancer import limits
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput, NotFound, TooLarge
 from remembrancer.memory import checks
-from remembrancer.records.base import new_id
+from remembrancer.records.base import digest, new_id
 from remembrancer.records.items import Page
 
 
@@ -21,13 +21,24 @@ def read(ctx: Context, name: str, namespace: str | None = None) -> Page | None:
 
 
 def write(
-    ctx: Context, name: str, content: str, namespace: str | None = None, *, append: bool = False
+    ctx: Context,
+    name: str,
+    content: str,
+    namespace: str | None = None,
+    *,
+    append: bool = False,
+    based_on: str | None = None,
 ) -> tuple[Page, bool]:
-    """The page as it now stands, and whether it is new."""
+    """The page as it now stands, and whether it is new.
+
+    With `based_on`, the `version` that the writer read, nothing that another wrote meanwhile is overwritten.
+    """
     name, namespace = _page_name(name), ctx.caller.namespace(namespace)
     content = checks.text("content", content, limits.PAGE_CHARACTERS)
     with ctx.write() as tx:
         now, old = ctx.now(), tx[Page].first(namespace=namespace, name=name)
+        if based_on is not None and old and based_on != version(old):
+            raise InvalidInput(f"The page {name!r} holds text that you have not seen. Open it again, then edit it.")
         if old is None and tx[Page].count(namespace=namespace) >= limits.PAGES_PER_NAMESPACE:
             raise TooLarge(f"The notebook is full at {limits.PAGES_PER_NAMESPACE} pages. Merge or delete some first.")
         if old and append:
@@ -43,6 +54,10 @@ def write(
         )
         tx[Page].put(page)
     return page, old is None
+
+
+def version(page: Page) -> str:
+    return digest(page.content)
 
 
 def delete(ctx: Context, name: str, namespace: str | None = None) -> Page:

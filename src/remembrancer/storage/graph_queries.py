@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from remembrancer.records.filters import Filter
-from remembrancer.records.graph import Edge
-from remembrancer.storage.conditions import Condition, equal, matching
+from remembrancer.records.graph import Edge, Mention, Relation
+from remembrancer.records.items import Memory
+from remembrancer.storage.conditions import Condition, equal, matching, where
 from remembrancer.storage.engine import Row
 from remembrancer.storage.transaction import Transaction
 
@@ -73,3 +74,25 @@ def names(tx: Transaction, wanted: Filter, entities: Sequence[str]) -> dict[str,
 
 def link_strengths(tx: Transaction, wanted: Filter) -> list[int]:
     return [strength for (strength,) in _rows(tx, "e.strength", _LINKS, wanted, Condition())]
+
+
+def naming(tx: Transaction, wanted: Filter, entity: str, after_id: str, limit: int) -> list[str]:
+    """Ids of memories that name the entity, in order of id."""
+    extra = equal(**{"e.entity": entity}) & where("e.memory_id > ?", after_id)
+    tail = f"ORDER BY e.memory_id LIMIT {int(limit)}"
+    return [memory_id for (memory_id,) in _rows(tx, "e.memory_id", _MENTIONS, wanted, extra, tail)]
+
+
+def latest_ids(tx: Transaction, wanted: Filter, limit: int) -> list[str]:
+    rows = tx[Memory].values("id", matching(wanted), f"ORDER BY about_at DESC, id DESC LIMIT {int(limit)}")
+    return [memory_id for (memory_id,) in rows]
+
+
+def mentions_in(tx: Transaction, memory_ids: list[str]) -> list[Row]:
+    """(memory id, entity, name)"""
+    return tx[Mention].values("memory_id, entity, name", equal(memory_id=memory_ids))
+
+
+def triples_in(tx: Transaction, memory_ids: list[str]) -> list[Row]:
+    """(subject, predicate, object)"""
+    return tx[Relation].values("subject, predicate, object", equal(memory_id=memory_ids))

@@ -6,10 +6,13 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from remembrancer.context import Context
+from remembrancer.errors import RemembrancerError
+from remembrancer.memory.access.sign_ins import TooManyAttempts
 from remembrancer.version import __version__
-from remembrancer.web import gateway, mcp, problems
+from remembrancer.web import admin, gateway, mcp, oauth, problems, rest
 from remembrancer.web.addresses import Addresses
-from remembrancer.web.gate import Gate
+from remembrancer.web.admin.visit import render
+from remembrancer.web.gate import Gate, is_under
 
 
 def create_app(ctx: Context, addresses: Addresses) -> FastAPI:
@@ -21,13 +24,20 @@ def create_app(ctx: Context, addresses: Addresses) -> FastAPI:
         openapi_url="/api/openapi.json",
         docs_url=None,
         redoc_url=None,
+        # Nothing leaves the machine, whatever the environment's OpenTelemetry settings say.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         lifespan=lambda app: endpoints.running(),
-        exception_handlers={HTTPException: _http_error, RequestValidationError: _invalid_request},
+        exception_handlers={
+            HTTPException: _http_error,
+            RequestValidationError: _invalid_request,
+            RemembrancerError: _expected_error,
+        },
     )
     app.state.ctx, app.state.addresses = ctx, addresses
     app.add_middleware(Gate, ctx=ctx, addresses=addresses, refuse=_refuse)
     app.add_api_route("/health", _health, methods=["GET", "HEAD"], include_in_schema=False)
-    app.include_router(gateway.router)
+    for part in (oauth, rest, admin, gateway):
+        app.include_router(part.router)
     app.router.routes += endpoints.routes
     return app
 
@@ -36,8 +46,19 @@ async def _health() -> dict[str, str]:
     return {"status": "ok"}
 
 
-def _refuse(request: Request, status: int, message: str) -> Response:
+def _refuse(request: Request, status: int, message: str, unsaved: object = None) -> Response:
+    if is_under(request.scope["path"], "/admin"):
+        return render(request, "problem", status, code=status, message=message, unsaved=unsaved)
     return problems.problem(status, message)
+
+
+async def _expected_error(request: Request, error: RemembrancerError) -> Response:
+    is_form = request.method == "POST" and is_under(request.scope["path"], "/admin")
+    unsaved = (await request.form()).get("content") if is_form else None
+    response = _refuse(request, problems.status_of(error), problems.explain(error), unsaved)
+    if isinstance(error, TooManyAttempts):
+        response.headers["Retry-After"] = str(error.seconds)
+    return response
 
 
 async def _http_error(request: Request, error: HTTPException) -> Response:

@@ -19,11 +19,12 @@ from remembrancer.errors import RemembrancerError
 from remembrancer.mcp.server import log_crash
 from remembrancer.memory.access import credentials
 from remembrancer.records.access import CredentialKind
+from remembrancer.transfer.limits import UPLOAD_BYTES
 from remembrancer.web import problems
 from remembrancer.web.addresses import Addresses, hostname
 from remembrancer.web.callers import SESSION_COOKIE, base_url, presented_key
 
-KB, MB = 2**10, 2**20
+KB, MB = 10**3, 10**6
 SIGN_IN_PATH = "/admin/sign-in"
 
 
@@ -40,17 +41,18 @@ _ELSEWHERE = Area(("key",), 8 * MB)
 _AREAS = {
     **dict.fromkeys(("/health", SIGN_IN_PATH, "/admin/static"), _OPEN),
     **dict.fromkeys(("/.well-known", "/register", "/authorize", "/token", "/revoke"), _OPEN),
-    "/admin/import": Area(("session",), 1024 * MB),
+    "/admin/import": Area(("session",), UPLOAD_BYTES),
     "/admin": Area(("session",), 8 * MB),
-    "/api/import": Area(("key",), 1024 * MB),
+    "/api/import": Area(("key",), UPLOAD_BYTES),
     "/mcp": Area(("key", "access"), 32 * MB),
     "/v1": Area(("key",), 64 * MB),
 }
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
 _HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-    ),
+    "Content-Security-Policy": POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
@@ -121,8 +123,7 @@ class Gate:
             return None
         by_cookie = "session" in area.opened_by
         token = request.cookies.get(SESSION_COOKIE) if by_cookie else presented_key(request)
-        holder = token and await run_in_threadpool(credentials.authenticate, self.ctx, token, area.opened_by)
-        if holder:
+        if holder := await run_in_threadpool(credentials.authenticate, self.ctx, token or "", area.opened_by):
             request.state.holder = holder
             return None
         return _to_sign_in(request) if by_cookie else _unauthorized(request, area, tried=bool(token))

@@ -11,7 +11,7 @@ from remembrancer.mcp.server import Request, build_server
 from remembrancer.mcp.toolset import Call
 from remembrancer.web import gate, problems
 
-PATHS: dict[str, ToolsetName] = {"/mcp": "companion"} | {f"/mcp/{name}": name for name in TOOLSET_NAMES}
+PATHS: dict[str, ToolsetName] = {"/mcp": "companion", **{f"/mcp/{name}": name for name in TOOLSET_NAMES}}
 
 
 class Endpoints:

@@ -63,7 +63,7 @@ def identify(ctx: Context, token: str, kinds: Sequence[CredentialKind]) -> Holde
         return None
     with ctx.store.transaction(user, "read") as tx:
         found = tx[Credential].first(secret_hash=_hash(token), kind=list(kinds))
-    return found and Holder(ctx.acting_as(Caller(user, found.namespaces, found.read_only)), found)
+    return Holder(ctx.acting_as(Caller(user, found.namespaces, found.read_only)), found) if found else None
 
 
 def changing(ctx: Context) -> AbstractContextManager[Transaction]:

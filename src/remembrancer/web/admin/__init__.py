@@ -1,0 +1,14 @@
+"""The admin page: rendered on the server, and whole without its small script."""
+
+from fastapi import APIRouter, Depends
+
+from remembrancer.web.admin import assets, days, exploring, keepsakes, memories, review, settings, sign_in
+from remembrancer.web.admin.visit import check_form
+
+_signed_in = APIRouter(dependencies=[Depends(check_form)])
+for _views in (days, memories, review, keepsakes, exploring, settings, sign_in):
+    _signed_in.include_router(_views.router, prefix="/admin")
+
+router = APIRouter(include_in_schema=False)
+for _part in (assets.router, sign_in.open_router, _signed_in):
+    router.include_router(_part)

@@ -1,0 +1,17 @@
+"""The REST API: everything that the admin page can do, for a caller with a key."""
+
+from fastapi import APIRouter, Security
+from fastapi.security import HTTPBearer
+
+from remembrancer.web.rest import account, days, exploring, keepsakes, memories, review
+from remembrancer.web.rest.shapes import Problem
+
+router = APIRouter(
+    prefix="/api",
+    # Only for the OpenAPI document: the gate has checked the key already.
+    dependencies=[Security(HTTPBearer(scheme_name="key", description="Or send it as `x-api-key`.", auto_error=False))],
+    responses={"default": {"model": Problem, "description": "A refusal, with its cause."}},
+    generate_unique_id_function=lambda route: route.name,
+)
+for _part in (memories, days, review, keepsakes, exploring, account):
+    router.include_router(_part.router)

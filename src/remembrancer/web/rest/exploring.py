@@ -1,0 +1,50 @@
+"""The map, the counts behind the charts, and what was offered unasked."""
+
+import datetime as dt
+from typing import Any
+
+from fastapi import APIRouter
+
+from remembrancer.memory import entity_map, graph, injections, overview
+from remembrancer.web.callers import CallerContext
+from remembrancer.web.rest.shapes import Hit, Limit, Memory, Message, Reach, Reply, Searchable
+
+router = APIRouter(tags=["Map and insights"])
+
+
+class Injection(Reply):
+    created_at: dt.datetime
+    surface: str
+    namespace: str
+    outcome: str
+    prompt: Message | None
+    hits: list[Hit[Searchable]]
+    gone: int
+
+
+@router.get("/map")
+def get_map(ctx: CallerContext, reach: Reach, entity: str | None = None) -> entity_map.EntityMap:
+    """What is named around one entity or, with none, in the latest memories."""
+    return entity_map.draw(ctx, reach, entity)
+
+
+@router.get("/map/memories", response_model=list[Memory])
+def list_memories_naming(ctx: CallerContext, reach: Reach, entity: str, limit: Limit = 50, after: str = "") -> Any:
+    """In order of id. Send the last id as `after` for the next page."""
+    return entity_map.memories_naming(ctx, reach, entity, limit, after)
+
+
+@router.post("/map")
+def find_entities(ctx: CallerContext) -> graph.Consolidated:
+    return graph.consolidate(ctx)
+
+
+@router.get("/insights")
+def get_insights(ctx: CallerContext, reach: Reach) -> overview.Insights:
+    return overview.insights(ctx, reach)
+
+
+@router.get("/injections", response_model=list[Injection])
+def list_injections(ctx: CallerContext, limit: Limit = 20) -> Any:
+    """What the gateway and the hook last added to prompts."""
+    return injections.latest(ctx, limit)

@@ -1,0 +1,107 @@
+"""The REST API."""
+
+import os
+import subprocess
+import sys
+
+from remembrancer.records.caller import Caller
+from tests.web import sample
+
+
+def ok(response):
+    assert response.is_success, response.text
+    return response.json() if response.content else None
+
+
+def contents(api, **query):
+    return [each["content"] for each in ok(api.get("/api/memories", params=query))["memories"]]
+
+
+def test_a_memory_from_saving_to_erasing(api):
+    first = api.post("/api/memories", json={"content": "My dentist is Dr Okoro.", "occurred_at": "2026-01-05"})
+    assert (first.status_code, first.json()["memory"]["about_at"]) == (201, "2026-01-05T00:00:00Z")
+    assert api.post("/api/memories", json={"content": "my dentist is dr okoro"}).status_code == 200
+    body = {"content": "My dentist is Dr Lind.", "replaces": first.json()["memory"]["id"]}
+    memory_id = ok(api.post("/api/memories", json=body))["memory"]["id"]
+    ok(api.patch(f"/api/memories/{memory_id}", json={"tags": ["health"]}))
+    ok(api.put(f"/api/memories/{memory_id}/pin"))
+    assert contents(api, tag="health", pinned=True) == ["My dentist is Dr Lind."]
+    history = ok(api.get(f"/api/memories/{memory_id}/history"))
+    assert (len(history["versions"]), history["revisions"][0]["tags"]) == (2, [])
+    [hit] = ok(api.get("/api/search", params={"q": "who looks after my teeth? my dentist"}))["hits"]
+    assert (hit["item"]["tags"], bool(hit["signals"])) == (["health"], True)
+
+    ok(api.post(f"/api/items/{memory_id}/archive"))
+    assert (contents(api), contents(api, status="archived")) == ([], ["My dentist is Dr Lind."])
+    ok(api.post(f"/api/items/{memory_id}/restore"))
+    assert ok(api.get(f"/api/memories/{memory_id}"))["status"] == "active"
+    ok(api.delete(f"/api/items/{memory_id}"))
+    assert "dentist" not in api.get("/api/export").text
+
+
+def test_pages_of_memories_follow_on(api):
+    for number in range(5):
+        ok(api.post("/api/memories", json={"content": f"locker {number}"}))
+    cursor = ok(api.get("/api/memories?limit=3"))["next_cursor"]
+    assert contents(api, cursor=cursor) == ["locker 1", "locker 0"]
+
+
+def test_a_mistake_is_named(api):
+    for body, named in [({"content": "x", "tag": "y"}, "tag"), ({"content": " "}, "content"), ({}, "content")]:
+        response = api.post("/api/memories", json=body)
+        assert (response.status_code, named in response.json()["error"]["message"]) == (400, True)
+    assert api.post("/api/memories", json={"content": "x" * 500_001}).status_code == 413
+    assert api.put("/api/timezone", json={"timezone": "Mars/Olympus"}).status_code == 400
+
+
+def test_an_edit_never_overwrites_what_its_writer_did_not_see(api):
+    version = ok(api.put("/api/notebook", json={"name": "Trip", "content": "tea"}))["version"]
+    ok(api.put("/api/notebook", json={"name": "Trip", "content": "tea, cello", "based_on": version}))
+    assert api.put("/api/notebook", json={"name": "Trip", "content": "tea!", "based_on": version}).status_code == 400
+    assert ok(api.get("/api/notebook"))[0]["content"] == "tea, cello"
+
+    word, _ = (ok(api.post("/api/words", json={"term": term, "definition": "A place."})) for term in ("den", "nook"))
+    assert api.put(f"/api/words/{word['id']}", json={"term": "nook", "definition": "Taken."}).status_code == 400
+    ok(api.put(f"/api/words/{word['id']}", json={"term": "lair", "definition": "A place."}))
+    assert [each["term"] for each in ok(api.get("/api/words"))] == ["lair", "nook"]
+
+
+def test_a_day_is_the_users_own(served, user, api):
+    ok(api.put("/api/timezone", json={"timezone": "pacific/auckland"}))
+    line = {"role": "user", "content": "Just after midnight.", "created_at": "2026-03-08T11:20:00Z"}
+    served.mcp(served.key(user)).log_conversation(messages=[line])
+    assert ok(api.get("/api/messages?day=2026-03-08")) == []
+    [message] = ok(api.get("/api/messages?day=2026-03-09"))
+    assert ok(api.post(f"/api/messages/{message['id']}/keep"))["content"] == line["content"]
+
+
+def test_an_export_imports_as_another_user_and_undoes(served, user, api):
+    ok(api.post("/api/memories", json={"content": "The spare key is under the fern."}))
+    for format, name in (("archive", "mine.jsonl"), ("markdown", "mine.zip")):
+        other, file = served.http(served.key(f"{user}-{format}")), api.get("/api/export", params={"format": format})
+        report = ok(other.post("/api/import", files={"file": (name, file.content)}))
+        assert contents(other) == contents(api)
+        assert len(ok(other.get("/api/keys"))) == 1
+        ok(other.post(f"/api/runs/{report['run_id']}/undo"))
+        assert contents(other) == []
+
+
+def test_generated_requests_cause_no_server_error(served, user, tmp_path):
+    sample.fill(served.home, served.ctx.acting_as(Caller(user)))
+    key = served.key(user)
+    command = [
+        sys.executable,
+        "-m",
+        "schemathesis.cli",
+        "run",
+        f"{served.url}/api/openapi.json",
+        "-H",
+        f"x-api-key: {key}",
+    ]
+    command += ["--checks", "not_a_server_error,response_schema_conformance", "--phases", "examples,fuzzing"]
+    command += ["--max-examples", os.environ.get("API_EXAMPLES", "8"), "--seed", "1", "--no-color"]
+    # It would find its own key, and revoke it.
+    command += ["--exclude-operation-id", "revoke_key"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert ok(served.http(key).get("/api/me"))["user"] == user
