@@ -15,8 +15,16 @@ class Wire:
         return self
 
     def __exit__(self, *exception):
-        self.process.kill()
-        self.process.communicate()
+        if self.process.stdin is not None:
+            self.process.kill()
+            self.process.communicate()
+
+    def hang_up(self):
+        """Close its input, wait for it to end, and return what else it wrote."""
+        rest, _ = self.process.communicate(timeout=90)
+        self.process.stdin = None
+        assert self.process.returncode == 0
+        return rest
 
     def send(self, **message):
         self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False).encode() + b"\n")

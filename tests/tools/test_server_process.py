@@ -101,9 +101,7 @@ def test_a_model_that_never_loads_holds_up_neither_a_save_nor_the_exit(sqlite_ho
     with Wire(sqlite_home.environment(), command=with_embedder("def load(*a, **k): time.sleep(9999)")) as server:
         assert len(server.greet().request("tools/list")["tools"]) == 10
         assert server.call("remember", content="The gate sticks")["created"]
-        server.process.stdin.close()
-        assert server.process.wait(60) == 0
-        server.process.stdin = None
+        server.hang_up()
 
 
 def test_stray_output_from_the_model_never_reaches_the_client(sqlite_home):
@@ -111,8 +109,7 @@ def test_stray_output_from_the_model_never_reaches_the_client(sqlite_home):
     with Wire(sqlite_home.environment(), command=with_embedder(noisy)) as server:
         server.greet().call("remember", content="The gate sticks")
         assert "notice" not in server.call("recall", query="gate")["meta"]
-        assert server.process.communicate()[0] == b""
-        server.process.stdin = None
+        assert server.hang_up() == b""
 
 
 def test_clients_that_hang_up_leave_no_process_behind(sqlite_home):
@@ -126,9 +123,8 @@ def test_clients_that_hang_up_leave_no_process_behind(sqlite_home):
             if stage > 2:
                 server.send(id=2, method="tools/call", params={"name": "recall", "arguments": {"query": "gate"}})
             family = [psutil.Process(server.process.pid), *psutil.Process(server.process.pid).children(recursive=True)]
-            server.process.stdin.close()
-            server.process.stdin = None
-            return psutil.wait_procs(family, timeout=90)[1]
+            server.hang_up()
+            return psutil.wait_procs(family, timeout=10)[1]
 
     with ThreadPoolExecutor(4) as pool:
         assert [alive for alive in pool.map(hang_up, [0, 1, 2, 3] * 5) if alive] == []
