@@ -2,11 +2,13 @@
 
 import inspect
 import json
+import reprlib
 from collections.abc import Callable
 from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model, model_validator
 
+from remembrancer import limits
 from remembrancer.errors import InvalidInput
 
 
@@ -28,8 +30,10 @@ def _as_text(value: Any) -> Any:
 def as_list(value: Any) -> Any:
     value = decoded(value)
     if isinstance(value, str):
-        value = value.replace("，", ",").split(",")
+        value = value.replace("，", ",").split(",", limits.LABELS_PER_ITEM)
     values = value if isinstance(value, list) else [value]
+    if len(values) > limits.LABELS_PER_ITEM:
+        raise ValueError(f"it may hold at most {limits.LABELS_PER_ITEM} entries")
     return [each for each in values if not _is_absent(each)]
 
 
@@ -108,7 +112,8 @@ def _problem(error: Any) -> str:
     name = ".".join(map(str, error["loc"]))
     if error["type"] == "missing":
         return f"{name} is required and may not be blank."
-    return f"{name} cannot be {repr(error['input'])[:60]}: {error['msg'].replace('Input should', 'it should')}."
+    cause = error["msg"].replace("Input should", "it should").removeprefix("Value error, ")
+    return f"{name} cannot be {reprlib.repr(error['input'])}: {cause}."
 
 
 def input_schema(model: type[Arguments]) -> dict[str, Any]:

@@ -50,6 +50,8 @@ class Call:
 class Reply:
     text: str
     structured: dict[str, Any] | None = None
+    # A second block of text, for what the result's fixed shape has no place for.
+    aside: str | None = None
 
 
 def to_json(value: Any) -> str:

@@ -1,5 +1,6 @@
 """The workspace toolset: eleven tools for a coding agent's project memory."""
 
+from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Any
 
@@ -154,8 +155,7 @@ def recall(
     shown = {entry["id"] for entry in ranked}
     pins = [_result(pin, PIN_SCORE) for pin in editing.pins(call.ctx, namespace) if pin.id not in shown]
     budget.squeeze(pins, ["content"], budget.REPLY - budget.size(ranked))
-    # The result is a bare array, so each entry carries the notice.
-    return _json([entry | when_set(notice=call.notice(found.notice)) for entry in pins + ranked])
+    return replace(_json(pins + ranked), aside=call.notice(found.notice))
 
 
 @toolset.tool("destroys")

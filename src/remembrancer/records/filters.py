@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from remembrancer import limits
 from remembrancer.records.items import MemoryType, Status, Type
 
 AGENT_PREFIX = "agent:"
@@ -31,6 +32,11 @@ class Filter:
     about_to: datetime | None = None
     # Only what held at this time, superseded since or not.
     as_of: datetime | None = None
+
+    def __post_init__(self) -> None:
+        for name, labels in (("tags", self.tags), ("entities", self.entities)):
+            limits.check_size(name, labels, limits.LABELS_PER_ITEM, "entries")
+            limits.check_size(f"An entry of {name}", max(labels, key=len, default=""), limits.LABEL_CHARACTERS)
 
     def covers(self, namespace: str) -> bool:
         if self.namespaces is None:

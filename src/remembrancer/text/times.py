@@ -16,13 +16,14 @@ _DATE_WITH_OFFSET = re.compile(r"^(\d{4}-\d\d-\d\d)(?=Z$|[+-]\d\d:\d\d$)")
 _NAMED_UTC = re.compile(r" ?(?:UTC|GMT)$")
 # Far enough inside what datetime can hold that no zone or period overflows it.
 _YEARS = range(1000, 9999)
+_LONGEST = 100
 
 
 def parse_time(value: str, zone: ZoneInfo) -> datetime:
     """Read an ISO 8601 date or time, `YYYY/MM/DD`, `YYYY-MM` or `YYYY`. Without an offset it is in `zone`."""
     shown = repr(value if len(value) <= 60 else value[:60] + "…")
     try:
-        moment: datetime = isoparser(sep="T").isoparse(_as_iso(value))
+        moment: datetime = isoparser(sep="T").isoparse(_as_iso(value) if len(value) <= _LONGEST else "")
     except (ValueError, OverflowError):
         raise InvalidInput(
             f"{shown} is not a date or time. Use ISO 8601, such as 2024-05-07 or 2024-05-07T14:30:00+02:00."
