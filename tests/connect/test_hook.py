@@ -139,11 +139,12 @@ def test_it_gives_up_on_a_locked_store_before_claude_code_would(sqlite_home):
     assert (done.returncode, done.stdout) == (0, "") and "took too long" in done.stderr
 
 
-def test_it_loads_no_library_that_it_can_do_without(sqlite_home, monkeypatch):
+@pytest.mark.parametrize("prompt", [QUESTION, "ok, go ahead"])
+def test_it_loads_no_library_that_it_can_do_without(sqlite_home, monkeypatch, prompt):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    report = sqlite_home.run("hook", input=event("UserPromptSubmit", prompt=QUESTION)).stderr
+    report = sqlite_home.run("hook", input=event("UserPromptSubmit", prompt=prompt)).stderr
     loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    assert "apsw" in loaded
+    assert "apsw" in loaded and ("onnxruntime" in loaded) == (prompt == QUESTION)
     assert not loaded & {"mcp", "typer", "rich", "fastapi", "huggingface_hub", "httpx2"}
 
 

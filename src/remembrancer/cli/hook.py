@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from remembrancer.errors import InvalidInput, ModelError, RemembrancerError
+from remembrancer.text.cues import is_small_talk
 
 if TYPE_CHECKING:
     from remembrancer.context import Context
@@ -72,7 +73,8 @@ def _handle(event: dict[str, Any], options: argparse.Namespace) -> str:
         return ""
     if not event.get("session_id"):
         raise InvalidInput("the event has no session_id.")
-    ctx = _open(options, needs_model=name != "SessionStart")
+    looks_up = name == "UserPromptSubmit" and not is_small_talk(event["prompt"])
+    ctx = _open(options, needs_model=looks_up or name == "Stop")
 
     from remembrancer.memory.coding_sessions import CodingSession
 
@@ -100,6 +102,7 @@ def _open(options: argparse.Namespace, *, needs_model: bool) -> Context:
     store = Store(settings)
     embeddings = Embeddings(store, settings, download=False)
     if needs_model:
+        # It loads while the rest of the engine is imported.
         embeddings.start()
     return Context(store, embeddings, settings, Caller(preferred_namespace=options.namespace))
 

@@ -18,6 +18,7 @@ from remembrancer.storage import turn_queries
 from remembrancer.storage.index import SEARCHABLE
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.clean import clean_text
+from remembrancer.text.cues import is_small_talk
 from remembrancer.text.secrets import mask_secrets
 from remembrancer.text.spoken import MEMORY_TAG, without_app_text, without_code
 
@@ -66,7 +67,7 @@ def for_prompt(ctx: Context, prompt: str, wanted: Filter, seen: Iterable[str], p
     """The few items that clearly bear on a prompt, but for the ids in `seen`. They do not count as used."""
     # Masked before anything cuts it, since half a credential is no longer recognised.
     query = without_code(mask_secrets(without_app_text(prompt)))
-    if not query:
+    if is_small_talk(query):
         return Offer("skipped")
     return offer(choose(ctx, query, wanted, limit=MOST_ITEMS, exclude=set(seen), patience=patience), ctx.zone())
 
