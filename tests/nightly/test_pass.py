@@ -62,7 +62,8 @@ def test_saves_moments_and_questions_make_an_entry_too(ctx):
 
 
 def test_a_second_pass_and_a_dry_run_change_nothing(ctx):
-    say(ctx, "I play the cello in an orchestra.")
+    say(ctx, "I play the cello in an orchestra.", "My dentist is Dr Okoro.")
+    say(ctx, "I play the cello in an orchestra.", "My dentist is now Dr Lind.", at=TUESDAY)
     before = everything(ctx)
     planned = night.run(ctx, dry_run=True)
     assert everything(ctx) == before
@@ -71,6 +72,7 @@ def test_a_second_pass_and_a_dry_run_change_nothing(ctx):
     after = everything(ctx)
 
     assert [each.content for each in planned.learned] == [each.content for each in done.learned] != []
+    assert len(planned.proposed) == len(done.proposed) == 1
     assert planned.entries[0].summary == done.entries[0].summary
     assert night.run(ctx).run_id is None
     assert everything(ctx) == after
@@ -105,6 +107,16 @@ def test_what_is_known_already_is_not_learned_again(ctx):
         1,
         1,
     )
+
+
+def test_answering_someone_in_their_own_words_is_no_news(ctx):
+    say(ctx, "I bought a new bike.", name="Ines", conversation_id="group")
+    say(ctx, "I saw the new bike.", name="Tomas", conversation_id="group")
+    say(ctx, "I saw the new bike.", name="Dana")
+
+    night.run(ctx)
+
+    assert [each.split()[0] for each in learned(ctx)] == ["Dana", "Ines"]
 
 
 def test_a_learned_memory_ranks_below_a_save_that_says_the_same(ctx, companion):

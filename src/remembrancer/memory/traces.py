@@ -21,6 +21,8 @@ from remembrancer.text.worth import worth
 
 _MOST_SENTENCES = 200
 _MOST_ANCHORS = 12
+_LONGEST_SPREAD = 500
+_LEAST_SPREAD = 6
 # A term is distinctive while no more passages than this hold it.
 _FEW_HOLDERS = 30
 _KINDS: tuple[Kind, ...] = ("message", "memory")
@@ -122,9 +124,12 @@ class Matcher:
         if not self:
             return
         marks = {piece: set(map(mark, claims.claim_terms(piece))) for piece in _windows(text)}
-        self._load(set().union(*marks.values()))
-        for piece, held in marks.items():
-            if near := {each for anchor in held for each in self._by_anchor[anchor]}:
+        self._load(held_in_all := set().union(*marks.values()))
+        # A long claim may be spread over a whole message.
+        spread = {text: held_in_all} if len(marks) > 1 and len(text) <= _LONGEST_SPREAD else {}
+        for piece, held in (spread | marks).items():
+            near = {each for anchor in held for each in self._by_anchor[anchor]}
+            if near := {each for each in near if piece in marks or each[1].size() >= _LEAST_SPREAD}:
                 said = claims.claim_of(piece).renamed(mark)
                 yield from ((cause, claim, _spoken_by(said, speaker, claim), piece) for cause, claim in near)
 

@@ -1,5 +1,6 @@
 """Turning what a person said into memories."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,8 +16,9 @@ from remembrancer.records.base import digest
 from remembrancer.records.forgetting import Citation
 from remembrancer.records.items import Memory, Message, Type
 from remembrancer.storage.transaction import Transaction
+from remembrancer.text.claims import claim_terms
 from remembrancer.text.quoting import attribute, unquote
-from remembrancer.text.remarks import remarks
+from remembrancer.text.remarks import Remark, remarks
 from remembrancer.text.worth import LASTING
 
 SOURCE = "nightly"
@@ -24,6 +26,9 @@ SOURCE = "nightly"
 _IMPORTANCE = 0.4
 _CONFIDENCE = 0.6
 _KNOWN_SHARE = 0.85
+_ECHO_WEIGHT = 3.0
+_LEAST_AFTER_ECHO = 2.0
+_ECHO_CHARACTERS = 2_000
 
 
 @dataclass(frozen=True)
@@ -36,20 +41,27 @@ class Fact:
 
 def plain_facts(messages: Sequence[Message], zone: ZoneInfo) -> list[Fact]:
     facts = []
+    # For each conversation, the terms that each person has used so far.
+    used: dict[str, dict[str | None, set[str]]] = defaultdict(lambda: defaultdict(set))
     for message in (each for each in messages if each.role == "user"):
-        for remark in remarks(message.content, LASTING):
+        speakers = used[message.conversation_id]
+        others = [terms for name, terms in speakers.items() if name != message.name]
+        if message.name:
+            speakers[message.name].update(claim_terms(message.content[:_ECHO_CHARACTERS]))
+        for remark in (each for each in remarks(message.content, LASTING) if not _echoes(each, others)):
             content, about_at = attribute(remark.text, message.name, message.created_at.astimezone(zone))
             facts.append(Fact(content, remark.type, about_at, [message]))
     return facts
 
 
-def new_memories(ctx: Context, tx: Transaction, facts: Sequence[Fact]) -> list[Memory]:
+def new_memories(ctx: Context, tx: Transaction, facts: Sequence[Fact], unstored: Sequence[Memory] = ()) -> list[Memory]:
     """Memories for those of the facts that are neither known nor forgotten. They are not yet stored."""
     found: list[Statement] = []
+    planned = [Statement.of(each) for each in unstored]
     matcher = Matcher(tx, facts[0].sources[0].namespace) if facts else None
     for fact in facts:
         new = Statement.of(_memory(ctx, fact))
-        known = [*found, *neighbours.stored_around(tx, new)]
+        known = [*planned, *found, *neighbours.stored_around(tx, new)]
         if not any(_covers(each, new) for each in known) and not (matcher and matcher.causes(new.words, new.speaker)):
             found.append(new)
     return [each.memory for each in found]
@@ -74,6 +86,13 @@ def store(tx: Transaction, memories: Sequence[Memory], message_ids: list[str]) -
     return kept
 
 
+def _echoes(remark: Remark, others: list[set[str]]) -> bool:
+    """Among several people, a slight remark in another's words is a response to them, and no news."""
+    terms = claim_terms(remark.text) if others else ()
+    borrowed = sum(any(term in each for each in others) for term in terms) / max(len(terms), 1)
+    return remark.score - _ECHO_WEIGHT * borrowed < _LEAST_AFTER_ECHO
+
+
 def _memory(ctx: Context, fact: Fact) -> Memory:
     first = fact.sources[0]
     draft = Draft(
@@ -92,6 +111,8 @@ def _memory(ctx: Context, fact: Fact) -> Memory:
 
 
 def _covers(known: Statement, new: Statement) -> bool:
+    if known.memory.namespace != new.memory.namespace:
+        return False
     if known.memory.project not in ("", new.memory.project) or not neighbours.same_speaker(known, new):
         return False
     # The same thing done on another day is another event, and saying again what was replaced is news.

@@ -203,10 +203,11 @@ class _Pass:
         self.night.add("diary_entries", self.night.entries, [entry])
 
     def _learn(self, message_ids: list[str], facts: Sequence[Fact]) -> None:
+        unstored = self.night.learned if self._dry_run else []
         with self._ctx.read() as tx:
-            memories = learning.new_memories(self._ctx, tx, facts)
+            memories = learning.new_memories(self._ctx, tx, facts, unstored)
         if self._dry_run:
-            self.night.add("proposed", self.night.proposed, proposing.find(self._ctx, memories))
+            self.night.add("proposed", self.night.proposed, proposing.find(self._ctx, memories, unstored + memories))
         else:
             with self._write() as tx:
                 memories = learning.store(tx, memories, message_ids)

@@ -16,6 +16,7 @@ from remembrancer.text.claims import Claim
 
 REWORDED_COSINE = 0.95
 _MOST_DOUBTS = 20
+_PLACE = ("namespace", "project", "scope", "language")
 # What comes before these has one value at a time, unlike what one plays, likes or speaks.
 _ONE_VALUE = re.compile(
     r"""^(?:.{0,30}?\b(?:my|our|the)\b|.{1,30}?['’]s)\ .{2,50}?\ (?:is|are)\b
@@ -26,14 +27,16 @@ _ONE_VALUE = re.compile(
 _ADDS = re.compile(r"\b(?:also|too|another|as well)\b|也|还", re.IGNORECASE)
 
 
-def find(ctx: Context, memories: Sequence[Memory]) -> list[Review]:
-    """Proposals for pairs of one of these memories and a stored one, that were never proposed before."""
+def find(ctx: Context, memories: Sequence[Memory], unstored: Sequence[Memory] = ()) -> list[Review]:
+    """Proposals for pairs of one of these memories and another, that were never proposed before."""
     pairs: dict[str, tuple[Statement, Statement]] = {}
+    planned = [Statement.of(each) for each in unstored]
     with ctx.read() as tx:
         for memory in memories:
             if memory.status == "active" and not memory.hidden and len(memory.content) <= neighbours.LONGEST_COMPARED:
                 new = Statement.of(memory)
-                for other in neighbours.stored_near(tx, new) if _may_bear_on_others(new) else ():
+                near = [*neighbours.stored_near(tx, new), *planned] if _may_bear_on_others(new) else []
+                for other in near:
                     if _comparable(new, other):
                         earlier, later = sorted((new, other), key=lambda each: _order(each.memory))
                         pairs[proposal_id(memory.id, other.memory.id)] = (earlier, later)
@@ -67,8 +70,8 @@ def _order(memory: Memory) -> tuple[object, ...]:
 
 def _comparable(new: Statement, other: Statement) -> bool:
     first, second = new.memory, other.memory
-    same_place = (first.project, first.scope, first.language) == (second.project, second.scope, second.language)
-    return second.status == "active" and same_place and neighbours.same_speaker(new, other)
+    same_place = all(getattr(first, name) == getattr(second, name) for name in _PLACE)
+    return first.id != second.id and second.status == "active" and same_place and neighbours.same_speaker(new, other)
 
 
 def _kind(earlier: Statement, later: Statement) -> ProposalKind | None:

@@ -51,6 +51,9 @@ _HAN = regex.compile(r"\p{Han}")
 _NUMBER = re.compile(r"\d|^[二三四五六七八九十百千两]$")
 _CODE = re.compile(r"(?!(?:19|20)\d\d$)(?!\d+00$)\d{4,}|(?=.*\d.*\d)(?=.*[a-z]{3}).{6,}")
 
+# In words. A longer claim is seldom said twice in the same way.
+_SHORT = 7
+
 Terms = tuple[str, ...]
 
 
@@ -165,10 +168,11 @@ def repeats(said: Claim, claim: Claim) -> bool:
         return not denies(said, claim) and not (said.announces_change and differs(said, claim))
     expected = _expected(said, claim)
     size, whole = claim.size(shared & expected), claim.size(expected)
-    keys = expected.intersection(claim.names + claim.numbers)
-    needed = 0.5 if keys and keys <= shared else 0.7 if claim.halves else 0.6
+    keys = set(claim.names + claim.numbers) - set(claim.subject)
+    needed = 0.5 if (keys and keys <= shared) or whole > _SHORT else 0.7 if claim.halves else 0.6
     covers = size >= needed * whole and size >= min(whole, 2) and size > 0
-    is_part = size >= 2 and claim.size(shared) >= 0.75 * said.size()
+    telling = claim.size(shared - set(claim.subject))
+    is_part = telling >= max(2, 0.3 * whole) and claim.size(shared) >= 0.75 * said.size()
     return (covers or is_part) and not differs(said, claim)
 
 
@@ -180,7 +184,7 @@ def _expected(said: Claim, claim: Claim) -> frozenset[str]:
 def _ends_otherwise(said: Claim, claim: Claim) -> bool:
     """As "plays squash" does "plays cello". The value of a fact mostly comes last."""
     keys = set(claim.names + claim.numbers) - set(claim.subject)
-    if keys and keys <= said.held:
+    if (keys and keys <= said.held) or claim.size() > _SHORT:
         return False
     shared = [term for term in claim.terms if term in said.held]
     # Two Chinese words often end in the same character.

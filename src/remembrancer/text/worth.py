@@ -11,7 +11,7 @@ from remembrancer.text.sentences import language_of
 
 NEVER = -10.0
 # From this score on, a sentence is worth a memory.
-LASTING = 2.9
+LASTING = 2.6
 LONGEST_SENTENCE = 400
 
 
@@ -86,6 +86,7 @@ _ENGLISH = [
     Cue(-0.8, _words(r"i'll|here's|pic|photo|picture")),
     Cue(-1.2, _words(r"we all|we can|grateful|thankful|blessed|feels like")),
     Cue(-2.0, _words(r"""i'm off|gotta (?:go|run)|going to (?:bed|sleep)|i (?:tried|did) (?:that|it|this)|i need an?
+        |i'm (?:a bit|a little|so|kind of) (?:tired|bored|hungry|confused|stuck|lost)
         |i'm (?:still )?(?:getting|seeing) (?:an?|this|the)|(?:wrote|writes|says):""")),
     # What is said while working with an assistant is over by tomorrow.
     Cue(-3.0, _words(r"""errors?|exception|traceback|bug|tests?(?= (?:are|is|still|again|fail))|fail(?:s|ing)|compiles?
