@@ -76,7 +76,7 @@ def log(
         conversation_id = conversation_id or _continued(tx, namespace, spoken, ctx.now()) or new_id("conv")
         messages = append(ctx, tx, spoken, conversation_id, namespace, project, resent=resent)
     # The nightly pass looks again, so a model that is not ready is not waited for.
-    hiding.hide_reworded_arrivals(ctx, messages, patience=0)
+    hiding.hide_reworded_arrivals(ctx, messages, hurried=True)
     ctx.embeddings.work_waiting.set()
     return Logged(conversation_id, messages, skipped=len(lines) - len(messages))
 

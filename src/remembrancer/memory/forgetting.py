@@ -159,26 +159,36 @@ def erase_namespace(ctx: Context, namespace: str) -> dict[str, int]:
     contents = namespace_contents(ctx, namespace)
     namespace = ctx.caller.namespace(namespace)
     with ctx.write() as tx:
-        for record_type in _namespaced_types():
-            if issubclass(record_type, Item):
-                erase_items(ctx, tx, tx[record_type].find(namespace=namespace))
-            else:
-                ids = tx[record_type].ids(namespace=namespace)
-                tx[record_type].delete(*ids)
-                _drop_changes(tx, ids)
-        # Entries that a run removed live on only in its journal.
-        changes = tx[Change].find(item_table=DiaryEntry.table, outcome=None)
-        tx[Change].delete(*(each.id for each in changes if (each.earlier or {}).get("namespace") == namespace))
-        tx.note_erasure()
+        erase_all_in(ctx, tx, namespace)
     ctx.store.engine.scrub()
     return contents
+
+
+def erase_all_in(ctx: Context, tx: Transaction, namespace: str) -> None:
+    for record_type in _namespaced_types():
+        if issubclass(record_type, Item):
+            erase_items(ctx, tx, tx[record_type].find(namespace=namespace))
+        else:
+            ids = tx[record_type].ids(namespace=namespace)
+            tx[record_type].delete(*ids)
+            _drop_changes(tx, ids)
+    # Entries that a run removed live on only in its journal.
+    changes = tx[Change].find(item_table=DiaryEntry.table, outcome=None)
+    tx[Change].delete(*(each.id for each in changes if (each.earlier or {}).get("namespace") == namespace))
+    tx.note_erasure()
+    # Tells the backups, since pages and diary entries leave no erasures of their own.
+    tx[Erasure].put(Erasure(id=namespace_key(namespace), namespace=namespace, erased_at=ctx.now()))
+
+
+def namespace_key(namespace: str) -> str:
+    return digest("namespace", namespace)
 
 
 def erase_items(ctx: Context, tx: Transaction, items: Sequence[Item]) -> None:
     """Delete items with all that hangs on them. The caller scrubs the store once the transaction is over."""
     if items:
         discard(ctx, tx, items)
-        keys = [(key, item.namespace) for item in items for key in _content_keys(item)]
+        keys = [(key, item.namespace) for item in items for key in content_keys(item)]
         tx[Erasure].put(*(Erasure(id=key, namespace=namespace, erased_at=ctx.now()) for key, namespace in keys))
         tx.note_erasure()
 
@@ -227,7 +237,7 @@ def _drop_changes(tx: Transaction, ids: list[str]) -> None:
     tx[Change].delete(*tx[Change].ids(item_id=ids), *tx[Change].ids(owner_id=ids))
 
 
-def _content_keys(item: Item) -> list[str]:
+def content_keys(item: Item) -> list[str]:
     if isinstance(item, Message):
         return [conversations.erasure_key(item.namespace, item.conversation_id, item.line_digest)]
     return [_words_key(item)] if isinstance(item, Memory) else []

@@ -18,7 +18,7 @@ from remembrancer.storage import log_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.quoting import unquote
 
-REWORDED_COSINE = 0.9
+REWORDED_LIKENESS = 0.625
 _MOST_DOUBTS = 60
 
 
@@ -83,10 +83,10 @@ def hide_arrivals(ctx: Context, tx: Transaction, records: Sequence[Record]) -> N
                     diary_writing.summarise(ctx, tx, namespace, days_of(entry.span, entry.label)[0])
 
 
-def hide_reworded(ctx: Context, doubts: Sequence[Doubt], patience: float = 10.0) -> None:
+def hide_reworded(ctx: Context, doubts: Sequence[Doubt], *, hurried: bool = False) -> None:
     """Ask the model, if there is one, about what words alone did not settle."""
-    cosines = meaning.cosines(ctx, [(each.said, each.forgotten) for each in doubts], patience)
-    if reworded := [doubt for doubt, cosine in zip(doubts, cosines, strict=True) if cosine >= REWORDED_COSINE]:
+    scores = meaning.likeness(ctx, [(each.said, each.forgotten) for each in doubts], hurried=hurried)
+    if reworded := [doubt for doubt, score in zip(doubts, scores, strict=True) if score >= REWORDED_LIKENESS]:
         with ctx.write() as tx:
             # The cause may have been restored meanwhile.
             for doubt in (each for each in reworded if tx[Trace].first(cause_id=each.cause_id)):
@@ -94,18 +94,19 @@ def hide_reworded(ctx: Context, doubts: Sequence[Doubt], patience: float = 10.0)
             diary_writing.rewrite_stale(ctx, tx)
 
 
-def hide_reworded_arrivals(ctx: Context, messages: Sequence[Message], patience: float = 10.0) -> None:
+def hide_reworded_arrivals(ctx: Context, messages: Sequence[Message], *, hurried: bool = False) -> None:
     """For messages of one namespace. What was erased has no text left to compare them with."""
     # They are logged by now, which must not be reported as failed.
     with suppress(StorageError):
         with ctx.read() as tx:
             if not messages or not (matcher := Matcher(tx, messages[0].namespace)):
                 return
+            messages = tx[Message].find(id=[each.id for each in messages], hidden=False)
             causes = list({cause for each in messages for cause, _ in matcher.doubts(each.content, each.name)})
             forgotten = [each for kind in (Memory, Moment, Message) for each in tx[kind].find(id=causes)]
             known = {each.id: traces.sentences_of(tx, each) for each in forgotten[:_MOST_DOUBTS]}
-            doubts = _doubts(matcher, tx[Message].find(id=[each.id for each in messages], hidden=False), known)
-        hide_reworded(ctx, doubts, patience)
+            doubts = _doubts(matcher, messages, known)
+        hide_reworded(ctx, doubts, hurried=hurried)
 
 
 def reveal(ctx: Context, tx: Transaction, item: Searchable) -> None:

@@ -23,6 +23,7 @@ _MOST_SENTENCES = 200
 _MOST_ANCHORS = 12
 _LONGEST_SPREAD = 500
 _LEAST_SPREAD = 6
+_LONGEST_DOUBTED = 2_500
 # A term is distinctive while no more passages than this hold it.
 _FEW_HOLDERS = 30
 _KINDS: tuple[Kind, ...] = ("message", "memory")
@@ -111,25 +112,28 @@ class Matcher:
         instead = set(map(mark, claims.claim_terms(claims.retraction(text)))) if self else set()
         return {
             cause
-            for cause, claim, said, _ in self._pairs(text, speaker)
+            for cause, claim, said, _ in self._pairs(text, speaker, least=2)
             if claims.repeats(said, claim) and instead <= claim.held
         }
 
     def doubts(self, text: str, speaker: str | None = None) -> set[tuple[str, str]]:
         """Causes, each with a sentence that shares a term with it and does not correct it."""
-        pairs = self._pairs(text, speaker) if self and not claims.retraction(text) else ()
+        worth_asking = self and len(text) <= _LONGEST_DOUBTED and not claims.retraction(text)
+        pairs = self._pairs(text, speaker, least=1) if worth_asking else ()
         return {(cause, piece) for cause, claim, said, piece in pairs if not claims.differs(said, claim)}
 
-    def _pairs(self, text: str, speaker: str | None) -> Iterator[tuple[str, Claim, Claim, str]]:
+    def _pairs(self, text: str, speaker: str | None, least: int) -> Iterator[tuple[str, Claim, Claim, str]]:
+        """Each sentence with each claim that it shares at least so many terms with, or all, or a code."""
         if not self:
             return
-        marks = {piece: set(map(mark, claims.claim_terms(piece))) for piece in _windows(text)}
+        marks = {piece: set(map(mark, claims.claim_terms(piece))) for piece in dict.fromkeys(_windows(text))}
         self._load(held_in_all := set().union(*marks.values()))
         # A long claim may be spread over a whole message.
         spread = {text: held_in_all} if len(marks) > 1 and len(text) <= _LONGEST_SPREAD else {}
         for piece, held in (spread | marks).items():
             near = {each for anchor in held for each in self._by_anchor[anchor]}
-            if near := {each for each in near if piece in marks or each[1].size() >= _LEAST_SPREAD}:
+            near = {each for each in near if piece in marks or each[1].size() >= _LEAST_SPREAD}
+            if near := {each for each in near if _touches(held, each[1], least - bool(speaker))}:
                 said = claims.claim_of(piece).renamed(mark)
                 yield from ((cause, claim, _spoken_by(said, speaker, claim), piece) for cause, claim in near)
 
@@ -139,6 +143,10 @@ class Matcher:
             for trace in self._traces.find(anchor=unknown, **self._among):
                 found[trace.anchor].append((trace.cause_id, _claim(trace)))
             self._by_anchor |= {anchor: found[anchor] for anchor in unknown}
+
+
+def _touches(held: set[str], claim: Claim, least: int) -> bool:
+    return len(held & claim.held) >= min(least, len(claim.held)) or not held.isdisjoint(claim.codes)
 
 
 def _claim(trace: Trace) -> Claim:

@@ -14,7 +14,7 @@ from remembrancer.storage.transaction import Transaction
 from remembrancer.text import claims
 from remembrancer.text.claims import Claim
 
-REWORDED_COSINE = 0.95
+REWORDED_LIKENESS = 0.81
 _MOST_DOUBTS = 20
 _PLACE = ("namespace", "project", "scope", "language")
 # What comes before these has one value at a time, unlike what one plays, likes or speaks.
@@ -45,8 +45,8 @@ def find(ctx: Context, memories: Sequence[Memory], unstored: Sequence[Memory] = 
 
     kinds = {key: kind for key, pair in pairs.items() if (kind := _kind(*pair))}
     doubts = [key for key, pair in pairs.items() if key not in kinds and _may_be_reworded(*pair)][:_MOST_DOUBTS]
-    cosines = meaning.cosines(ctx, [(pairs[key][0].words, pairs[key][1].words) for key in doubts])
-    kinds |= {key: "repeat" for key, cosine in zip(doubts, cosines, strict=True) if cosine >= REWORDED_COSINE}
+    scores = meaning.likeness(ctx, [(pairs[key][0].words, pairs[key][1].words) for key in doubts])
+    kinds |= {key: "repeat" for key, score in zip(doubts, scores, strict=True) if score >= REWORDED_LIKENESS}
     return _one_each([_review(ctx, key, kind, *pairs[key]) for key, kind in kinds.items()])
 
 

@@ -52,11 +52,6 @@ class Searchable(Item):
         return self.created_at
 
     @property
-    def thread(self) -> str:
-        """Passages of one thread are each other's neighbours."""
-        return self.id
-
-    @property
     def keywords(self) -> str:
         """Words that find the item although its text lacks them."""
         return ""
@@ -154,10 +149,6 @@ class Message(Searchable):
     line_digest: str
     # Whether `created_at` came from the sender.
     dated: bool = False
-
-    @property
-    def thread(self) -> str:
-        return self.conversation_id
 
 
 @dataclass(frozen=True, kw_only=True)
