@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeVar
 from remembrancer.context import Context, Progress, no_progress
 from remembrancer.errors import InvalidInput
 from remembrancer.mcp import arguments
+from remembrancer.text.clean import clean_text
 from remembrancer.text.times import format_time, parse_time, parse_until
 
 F = TypeVar("F", bound=Callable[..., "Reply"])
@@ -55,7 +56,7 @@ class Reply:
 
 
 def to_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return clean_text(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
 
 
 def stamp(moment: datetime | None) -> str | None:
