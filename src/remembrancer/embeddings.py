@@ -111,7 +111,7 @@ class Embeddings:
         """The text's vector, once any small backlog is embedded. Raises `ModelError` when time runs out first."""
         deadline = time.monotonic() + patience
         model = self.model(patience)
-        code = self._within(deadline, lambda: model.encode([text])[0])
+        code = self._briefly(deadline, lambda: model.encode([text])[0])
         with self._store.transaction(user, "read") as tx:
             model.check(tx.index.model())
             backlog = tx.index.backlog(at_most=SMALL_BACKLOG + 1)
@@ -140,7 +140,7 @@ class Embeddings:
                 model = self.model(patience=0)
                 deadline = time.monotonic() + SAVE_PATIENCE_SECONDS
                 limit = _PASSAGES_EMBEDDED_ON_SAVE
-                if self._within(deadline, lambda: self._embed(model, user, limit, "note", item_id)) < limit:
+                if self._briefly(deadline, lambda: self._embed(model, user, limit, "note", item_id)) < limit:
                     return
         self.work_waiting.set()
 
@@ -181,6 +181,10 @@ class Embeddings:
             return Model(embedder, ModelRecord(self.name, encode_vectors(probe)), scale)
 
         return self._noting_failure(load)
+
+    def _briefly(self, deadline: float, work: Callable[[], T]) -> T:
+        """For a few texts. A model on this machine cannot hang, so it is spared the cost of a thread."""
+        return self._within(deadline, work) if self._settings.embedding_url else self._noting_failure(work)
 
     def _within(self, deadline: float, work: Callable[[], T]) -> T:
         def wait() -> T:

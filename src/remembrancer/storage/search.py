@@ -62,6 +62,12 @@ class Statistics:
     holders: dict[str, int]
 
 
+def has_graph(tx: Transaction) -> bool:
+    sql = """SELECT 1 WHERE EXISTS (SELECT 1 FROM relations WHERE user_id = ?)
+             OR EXISTS (SELECT 1 FROM mentions WHERE user_id = ?)"""
+    return bool(tx.connection.execute(sql, [tx.user, tx.user]))
+
+
 def unread_statements(but_for: Collection[str]) -> Condition:
     """Narrows a search of messages to the person's own that ask nothing and that the nightly pass has yet to read."""
     condition = where("i.digested = 0 AND i.role = 'user' AND p.asks < 2")
