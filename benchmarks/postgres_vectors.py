@@ -54,7 +54,7 @@ def main(ctx: Context, data: Path, vectors: int) -> None:
     blends = sum(real[random.integers(len(real), size=vectors)] * random.random((vectors, 1)) for _ in range(3))
     with ctx.write() as tx:
         tx.index.switch_model(model.record)
-        tx.connection.execute("INSERT INTO shelves VALUES (?, 'default', 'memory', 0, ?, 0)", [tx.user, vectors])
+        tx.connection.execute("INSERT INTO shelves VALUES (?, 'default', 'memory', 0, ?)", [tx.user, vectors])
         tx.connection.vectors.add([(0, number, code) for number, code in enumerate(encode_vectors(blends))])
 
     postgres_hnsw.LARGE_SHELF = vectors + 1

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import mcp
 import psutil
@@ -17,15 +17,24 @@ from anyio.from_thread import start_blocking_portal
 from mcp.client.stdio import stdio_client
 
 
+class Reply(NamedTuple):
+    text: str
+    is_error: bool
+    # How long the client waited for it.
+    seconds: float
+
+
 @dataclass(frozen=True)
 class Server:
-    # Takes a tool's name and arguments, and gives its text and how many seconds the client waited for it.
-    timed: Callable[[str, dict[str, Any]], tuple[str, float]]
+    call: Callable[[str, dict[str, Any]], Reply]
     handshake_seconds: float
     processes: list[psutil.Process]
 
     def json(self, tool: str, /, **arguments: Any) -> Any:
-        return json.loads(self.timed(tool, arguments)[0])
+        reply = self.call(tool, arguments)
+        if reply.is_error:
+            raise RuntimeError(f"{tool} failed: {reply.text}")
+        return json.loads(reply.text)
 
     @property
     def resident_megabytes(self) -> float:
@@ -46,13 +55,11 @@ def started(command: Sequence[str | Path], environment: Mapping[str, str], *, qu
         with portal.wrap_async_context_manager(connecting) as client:
             handshake = time.perf_counter() - began
 
-            async def call(tool: str, arguments: dict[str, Any]) -> tuple[str, float]:
+            async def call(tool: str, arguments: dict[str, Any]) -> Reply:
                 began = time.perf_counter()
                 result = await client.call_tool(tool, arguments)
-                seconds, text = time.perf_counter() - began, "".join(block.text for block in result.content)
-                if result.is_error:
-                    raise RuntimeError(f"{tool} failed: {text}")
-                return text, seconds
+                seconds = time.perf_counter() - began
+                return Reply("".join(block.text for block in result.content), result.is_error, seconds)
 
             ours = [each for each in psutil.Process().children() if each not in others]
             yield Server(lambda tool, arguments: portal.call(call, tool, arguments), handshake, ours)

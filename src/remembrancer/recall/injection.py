@@ -11,6 +11,7 @@ from remembrancer.storage.search import unread_statements
 from remembrancer.text import cues
 from remembrancer.text.clean import clean_text
 from remembrancer.text.secrets import mask_secrets
+from remembrancer.text.sentences import sentences
 from remembrancer.text.terms import terms
 
 PATIENCE_SECONDS = 1.0
@@ -48,10 +49,10 @@ def choose(
         kept = ranker.hits(_clear(ranker.arranged(ranker.best(["memory", "moment"], limit)), sure))
         said = ranker.hits(_clear(ranker.best(["message"], limit, unread_statements(exclude)), sure))
     chosen = [hit for hit in kept if hit.item.id not in exclude]
-    known = [text, *(hit.passage for hit in kept)]
+    known = [hit.passage for hit in kept]
     cited = {line for hit in kept if isinstance(hit.item, Memory) for line in hit.item.source_message_ids}
     for line in said:
-        if len(chosen) < limit and line.item.id not in cited and _is_news(line.passage, known):
+        if len(chosen) < limit and line.item.id not in cited and _is_news(line.passage, text, known):
             chosen.append(line)
             known.append(line.passage)
     return chosen[:limit]
@@ -67,7 +68,11 @@ def _clear(ranked: list[Ranked], sure: float) -> list[Ranked]:
     return [each for each in ranked if each.log_odds >= ranked[0].log_odds - _CLOSE_BEHIND]
 
 
-def _is_news(line: str, known: list[str]) -> bool:
-    words = set(terms(line))
-    is_repeat = any(len(words.intersection(terms(each))) >= _REPEATED_TERMS * len(words) for each in known)
-    return cues.is_statement(line) and not cues.is_small_talk(line) and not is_repeat
+def _is_news(line: str, prompt: str, known: list[str]) -> bool:
+    """Whether the line states something that neither the prompt nor what is already chosen says."""
+    stated = " ".join(each for each in sentences(line) if cues.is_statement(each) and not cues.is_small_talk(each))
+    words = set(terms(stated))
+    # An answer shares most of its words with its question, so there one new word is enough.
+    if words <= set(terms(prompt)):
+        return False
+    return all(len(words.intersection(terms(each))) < _REPEATED_TERMS * len(words) for each in known)

@@ -1,5 +1,6 @@
 """A query, and what can be read from its words."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,6 +16,12 @@ from remembrancer.text.terms import query_terms
 
 _MOST_TERMS = 64
 _MOST_WORDS = 3
+_NO_TOPIC = re.compile(
+    r"""\b(?:happen\w*|plan\w*|talk\w*|discuss\w*|chat\w*|sa(?:y|id)|tell|told|done|go(?:ing)?|went|work\w*|user
+           |(?:any|every|some)?things?|events?|news|remember|remind|schedul\w+|coming)\b
+      | 发生|事情?|做|干|聊|说|安排|计划|用户|记得""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _DEFINITION_CHARACTERS = 200
 
 
@@ -27,6 +34,16 @@ class Query:
     date_terms: frozenset[str]
     # The private words that it uses.
     words: list[Word]
+
+    @property
+    def asks_only_for_a_time(self) -> bool:
+        """As in "what happened last week", which has no topic."""
+        if not self.periods:
+            return False
+        cuts = [0, *(end for period in self.periods for end in period.span), len(self.text)]
+        rest = " ".join(self.text[start:stop] for start, stop in zip(cuts[::2], cuts[1::2], strict=True))
+        # Stop words count as terms in a text that has no others.
+        return query_terms(f"topic {_NO_TOPIC.sub(' ', rest)}") == ["topic"]
 
     @property
     def glossed(self) -> str:

@@ -18,12 +18,13 @@ from remembrancer.text.cues import is_small_talk
 
 # No data set has these, so they are set by hand, on the scale of the fitted weights.
 _RELATED_NAME = 4.0
+_TIME_ASKED_FOR = 15.0
 _DERIVED = -1.0
 _OTHER_PASSAGES = 0.5
 # In log-odds. A model that asked for memories would rather have one too many.
 _LENIENCE = 0.5
 _SUREST = 3.5
-# What holds all that was asked for, or a name asserted to bear on it, just passes the default `min_score`.
+# Just past the default `min_score`: for what has all the words or the time asked for, or a closely related name.
 _NAMED_OUTRIGHT = -1.3
 
 
@@ -85,6 +86,10 @@ def rank(found: Candidates, weights: Weights | None = None) -> list[Ranked]:
     parts = {name: weights.order[name] * values for name, values in signals.items()}
     related = _closeness_of_names(found)
     parts |= {"related name": _RELATED_NAME * related, "derived": _DERIVED * _is_derived(found)}
+    in_time = np.zeros(len(related), bool)
+    if found.query.asks_only_for_a_time:
+        in_time = (signals["date"] == 1) | (signals["names date"] == 1)
+        parts["time asked for"] = _TIME_ASKED_FOR * in_time
     parts |= _other_passages(found, np.sum(list(parts.values()), axis=0))
     matrix = np.array(list(parts.values())).T
     totals = matrix.sum(axis=1)
@@ -94,7 +99,7 @@ def rank(found: Candidates, weights: Weights | None = None) -> list[Ranked]:
     of_query = {f"query: {name}": weights.answerable[name] * value for name, value in answerable.items() if value}
     behind = totals.max() - totals
     log_odds = min(sum(of_query.values()) + _LENIENCE, _SUREST) - _penalty(behind, found.passages[order[0]])
-    outright = (related >= 0.5) | ((signals["keywords"] > 0.999) & (not is_small_talk(found.query.text)))
+    outright = in_time | (related >= 0.5) | ((signals["keywords"] > 0.999) & (not is_small_talk(found.query.text)))
     log_odds = np.where(outright, np.maximum(log_odds, _NAMED_OUTRIGHT - np.tanh(behind / 20) / 3), log_odds)
 
     workings = _Workings(list(parts), matrix, of_query, found.meaning.passages if found.meaning else None)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from remembrancer.recall.candidates import REACH, Candidates, Meaning
+from remembrancer.storage.passages import ENDS_IN_QUESTION
 from remembrancer.storage.rows import to_column
 from remembrancer.text import cues
 
@@ -101,7 +102,7 @@ def _form(found: Candidates) -> Signals:
             "spoken": spoken,
             "spoken length": spoken * signals["length"],
             "speaker": np.array([not asked.isdisjoint((each.speaker or "").split()) for each in passages], float),
-            "only asks": spoken * [each.asks == 2 for each in passages],
+            "ends in a question": spoken * [each.asks >= ENDS_IN_QUESTION for each in passages],
             "about self": spoken * np.log1p([min(each.self_mentions, 5) for each in passages]),
             "opening": spoken / [1 + each.place for each in passages],
         }

@@ -30,7 +30,6 @@ class Shelf:
     namespace: str
     kind: Kind
     passages: int
-    terms: int
 
 
 class Entry(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from remembrancer.records.items import Kind, Memory, Message, Moment, Searchable
-from remembrancer.storage.conditions import Condition, equal
+from remembrancer.storage.conditions import where
 from remembrancer.storage.engine import Code, Connection, Entry, Shelf
 from remembrancer.storage.passages import Description, describe, name_of, thread_of
 
@@ -52,7 +52,7 @@ class Index:
         self._user = user
 
     def shelves(self) -> list[Shelf]:
-        sql = "SELECT number, namespace, kind, passages, terms FROM shelves WHERE user_id = ? ORDER BY number"
+        sql = "SELECT number, namespace, kind, passages FROM shelves WHERE user_id = ? ORDER BY number"
         return [Shelf(*row) for row in self._execute(sql, [self._user])]
 
     def update(self, pairs: Sequence[tuple[Searchable | None, Searchable | None]]) -> None:
@@ -86,10 +86,11 @@ class Index:
 
     def waiting(self, limit: int, item_id: str | None = None) -> list[Waiting]:
         """The newest passages that have no vector."""
-        condition = equal(item_id=item_id) if item_id else Condition()
+        # The sum keeps one item's search off the index of the whole backlog.
+        condition = where("item_id = ? AND embedded + 0 = 0", item_id) if item_id else where("embedded = 0")
         rows = self._execute(
             f"""SELECT number, shelf, item_id, start, stop FROM passages
-                WHERE user_id = ? AND embedded = 0 AND {condition.sql} ORDER BY number DESC LIMIT ?""",
+                WHERE user_id = ? AND {condition.sql} ORDER BY number DESC LIMIT ?""",
             [self._user, *condition.parameters, limit],
         )
         kinds = {shelf.number: shelf.kind for shelf in self.shelves()} if rows else {}
@@ -160,17 +161,16 @@ class Index:
                ON CONFLICT (user_id, shelf, term) DO UPDATE SET passages = term_counts.passages + excluded.passages""",
             [(self._user, shelf, term, sign * count) for (shelf, term), count in sorted(holders.items())],
         )
-        for shelf in {entry.shelf for entry in entries}:
-            lengths = [len(entry.terms) for entry in entries if entry.shelf == shelf]
-            sql = "UPDATE shelves SET passages = passages + ?, terms = terms + ? WHERE user_id = ? AND number = ?"
-            self._execute(sql, [sign * len(lengths), sign * sum(lengths), self._user, shelf])
+        for shelf, count in Counter(entry.shelf for entry in entries).items():
+            sql = "UPDATE shelves SET passages = passages + ? WHERE user_id = ? AND number = ?"
+            self._execute(sql, [sign * count, self._user, shelf])
 
     def _shelf_number(self, namespace: str, kind: Kind) -> int:
         key = [self._user, namespace, kind]
         if rows := self._execute("SELECT number FROM shelves WHERE user_id = ? AND namespace = ? AND kind = ?", key):
             return int(rows[0][0])
         [number] = self._connection.reserve(1)
-        sql = "INSERT INTO shelves (user_id, namespace, kind, number, passages, terms) VALUES (?, ?, ?, ?, 0, 0)"
+        sql = "INSERT INTO shelves (user_id, namespace, kind, number, passages) VALUES (?, ?, ?, ?, 0)"
         self._execute(sql, [*key, number])
         return number
 

@@ -8,7 +8,12 @@ from remembrancer.storage.rows import to_column
 from remembrancer.text import cues
 from remembrancer.text.dates import find_periods
 from remembrancer.text.passages import speakers, split_passages
+from remembrancer.text.sentences import sentences
 from remembrancer.text.terms import terms
+
+
+# The values of `asks`, above 0 for no question.
+HOLDS_QUESTION, ENDS_IN_QUESTION, ONLY_QUESTIONS = 1, 2, 3
 
 
 class Description(NamedTuple):
@@ -19,7 +24,6 @@ class Description(NamedTuple):
     terms: str
     # The terms of the speaker's name. None for what is not a line of a conversation.
     speaker: str | None
-    # 1 if it holds a question, and 2 if it ends in one.
     asks: int
     self_mentions: int
     # The first period that its words name.
@@ -43,13 +47,19 @@ def describe(item: Searchable) -> list[Description]:
                 stop,
                 " ".join(words),
                 None if name is None else " ".join(speaker),
-                cues.holds_question(text) + cues.ends_in_question(text),
+                _asks(text),
                 cues.self_mentions(text),
                 to_column(period and period.start),
                 to_column(period and period.end),
             )
         )
     return descriptions
+
+
+def _asks(text: str) -> int:
+    if not cues.ends_in_question(text):
+        return HOLDS_QUESTION if cues.holds_question(text) else 0
+    return ONLY_QUESTIONS if all(map(cues.ends_in_question, sentences(text))) else ENDS_IN_QUESTION
 
 
 def name_of(item: Searchable) -> str:

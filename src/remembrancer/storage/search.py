@@ -13,7 +13,7 @@ from remembrancer.records.items import Kind
 from remembrancer.storage.conditions import Condition, equal, matching, where
 from remembrancer.storage.engine import Code, Numbers, Row
 from remembrancer.storage.index import SEARCHABLE
-from remembrancer.storage.passages import Description
+from remembrancer.storage.passages import ONLY_QUESTIONS, Description
 from remembrancer.storage.transaction import Transaction
 
 # A common term costs the most and says the least, so at first only its newest passages are read.
@@ -21,6 +21,8 @@ _POSTINGS_PER_TERM = 2_000
 _PASSAGES_PER_PERIOD = 1_000
 # So that one long text cannot crowd out the rest.
 _PASSAGES_PER_ITEM = 6
+# Looking one passage up takes as long as this many rows of a scan.
+_LOOK_UP_COST = 10
 _LONGEST_NAMED_PERIOD = timedelta(days=31)
 
 _DESCRIPTION = ", ".join(f"p.{column}" for column in ("number", "item_id", "thread", "place", *Description._fields))
@@ -57,7 +59,6 @@ class Passage(NamedTuple):
 @dataclass(frozen=True)
 class Statistics:
     passages: int
-    terms: int
     # How many passages hold each term.
     holders: dict[str, int]
 
@@ -69,8 +70,8 @@ def has_graph(tx: Transaction) -> bool:
 
 
 def unread_statements(but_for: Collection[str]) -> Condition:
-    """Narrows a search of messages to the person's own that ask nothing and that the nightly pass has yet to read."""
-    condition = where("i.digested = 0 AND i.role = 'user' AND p.asks < 2")
+    """Narrows a search of messages to the person's own that do more than ask, and that the nightly pass has yet to read."""
+    condition = where("i.digested = 0 AND i.role = 'user' AND p.asks < ?", ONLY_QUESTIONS)
     return condition & where("NOT (i.id = ANY(?))", list(but_for)) if but_for else condition
 
 
@@ -80,6 +81,7 @@ class Search:
     def __init__(self, tx: Transaction, wanted: Filter, kinds: Sequence[Kind], only: Condition | None = None) -> None:
         self._tx = tx
         self._shelves = [each for each in tx.index.shelves() if each.kind in kinds and wanted.covers(each.namespace)]
+        self._size = sum(shelf.passages for shelf in self._shelves)
         self._on_shelves = equal(shelf=[shelf.number for shelf in self._shelves])
         present = sorted({shelf.kind for shelf in self._shelves})
         self._allowed = {kind: matching(wanted, kind) & (only or Condition()) for kind in present}
@@ -94,15 +96,14 @@ class Search:
         holders: Counter[str] = Counter()
         for term, count in self._rows("SELECT term, passages FROM term_counts", condition):
             holders[term] += count
-        passages = sum(shelf.passages for shelf in self._shelves)
-        return Statistics(passages, sum(shelf.terms for shelf in self._shelves), dict(holders))
+        return Statistics(self._size, dict(holders))
 
     def by_terms(self, weights: dict[str, float], limit: int, items: int = 1) -> list[Passage]:
         """The `limit` passages that hold the greatest weight of these terms, and enough more to span `items`."""
         rankings: dict[int | None, Numbers] = {}
 
         def best(count: int, among: Sequence[int] | None) -> list[int]:
-            per_term = _POSTINGS_PER_TERM if among is None else None
+            per_term = max(_POSTINGS_PER_TERM, count) if among is None else None
             if per_term not in rankings:
                 rankings[per_term] = self._ranked_by_terms(weights, per_term)
             ranked = rankings[per_term]
@@ -176,7 +177,8 @@ class Search:
             found, is_enough = _spread(allowed, limit, items)
             if is_enough or len(numbers) < count:
                 return found
-            if among is None and count > 8 * limit and len(allowed) < count // 8:
+            is_narrow = len(allowed) < min(limit, count // 2)
+            if among is None and is_narrow and 8 * count * _LOOK_UP_COST > self._size:
                 count, among = limit + 4, self._everything_allowed()
             else:
                 count *= 8

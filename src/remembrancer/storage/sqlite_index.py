@@ -99,8 +99,11 @@ class SqliteVectorIndex:
         self._connection = connection
         self._user = user
         self._cache = cache
+        # A search that widens asks again for the same vector.
+        self._scans: dict[tuple[int, bytes], tuple[Numbers, NDArray[np.float64]]] = {}
 
     def add(self, rows: Sequence[tuple[int, int, Code]]) -> None:
+        self._scans = {}
         stamps = self._connection.reserve(len(rows))
         self._connection.execute_many(
             "INSERT INTO vectors (stamp, user_id, shelf, passage, vector) VALUES (?, ?, ?, ?, ?)",
@@ -122,10 +125,7 @@ class SqliteVectorIndex:
     def nearest(self, shelves: Sequence[Shelf], code: Code, limit: int, among: Sequence[int] | None) -> list[int]:
         found: list[tuple[float, int]] = []
         for shelf in shelves:
-            passages, codes = self._cache.current(self._connection, self._user, shelf, len(code))
-            if not len(passages):
-                continue
-            distances = np.asarray(numkong.cdist(code[None], codes, "angular"))[0]
+            passages, distances = self._scan(shelf, code)
             if among is not None:
                 wanted = np.isin(passages, among)
                 passages, distances = passages[wanted], distances[wanted]
@@ -135,3 +135,12 @@ class SqliteVectorIndex:
 
     def size(self) -> int:
         return int(self._connection.execute("SELECT count(*) FROM vectors WHERE user_id = ?", [self._user])[0][0])
+
+    def _scan(self, shelf: Shelf, code: Code) -> tuple[Numbers, NDArray[np.float64]]:
+        key = shelf.number, code.tobytes()
+        if key not in self._scans:
+            passages, codes = self._cache.current(self._connection, self._user, shelf, len(code))
+            distances = np.asarray(numkong.cdist(code[None], codes, "angular"))[0] if len(codes) else np.empty(0)
+            self._scans = {other: scan for other, scan in self._scans.items() if other[1] == key[1]}
+            self._scans[key] = passages, distances
+        return self._scans[key]

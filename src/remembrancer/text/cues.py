@@ -11,9 +11,10 @@ danke bitte hallo ja nein merci bonjour salut oui non gracias hola vale sí obri
 да нет хорошо
 """
 _PLEASANT_WORDS = frozenset(_PLEASANTRIES.split())
+_ALSO_NAMES = frozenset({"Go", "IT", "Nice"})
 _PLEASANT_RUN = re.compile(
     r"""(?:[哈呵嘿嗯哦噢啊呀吧啦了的好行对是嗨你您]|谢谢|多谢|感谢|继续|再见|拜拜|晚安|早安|早上|晚上|收到|明白|知道|可以|没问题|没事
-          |ありがとう|ございます|こんにちは|おはよう|はい|감사합니다|고마워|안녕|네|h[aeiou]|a(?=h)|h\Z)++""",
+          |ありがとう|ございます|こんにちは|おはよう|はい|감사합니다|고마워|안녕|네|a?(?:h[ae])++h?)++""",
     re.VERBOSE,
 )
 _WORD = re.compile(r"[^\W_]+(?:'\w+)?")
@@ -39,7 +40,7 @@ _REQUEST = re.compile(
 
 def is_small_talk(text: str) -> bool:
     """Whether the text is nothing but greetings, thanks and assent. It misses much, and is seldom wrong."""
-    if len(text) > _LONGEST_SMALL_TALK:
+    if len(text) > _LONGEST_SMALL_TALK or text in _ALSO_NAMES:
         return False
     words = _WORD.findall(text.casefold().replace("’", "'"))
     return all(word in _PLEASANT_WORDS or _PLEASANT_RUN.fullmatch(word) for word in words)

@@ -11,7 +11,6 @@ CREATE TABLE shelves (
     kind TEXT NOT NULL,
     number BIGINT NOT NULL,
     passages BIGINT NOT NULL,
-    terms BIGINT NOT NULL,
     PRIMARY KEY (user_id, namespace, kind)
 );
 
