@@ -19,19 +19,21 @@ from remembrancer import storage
 from remembrancer.errors import InvalidInput
 from remembrancer.memory import conversations, editing, fading, forgetting, glossary, health, runs
 from remembrancer.memory.drafts import Details
+from remembrancer.nightly import night
 from remembrancer.records.access import AccessRecord
 from remembrancer.records.caller import Caller
 from remembrancer.records.catalogue import record_types
+from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.items import Alias, Erasure, Memory, Message, Moment, Revision, Word
 from remembrancer.records.runs import Change
 from remembrancer.transfer import archive, tables
 from remembrancer.transfer.admission import Records
-from tests.support.exports import bring, exported, stored, texts, upload, write, zipped
+from tests.support.exports import bring, chatgpt_chat, exported, stored, texts, upload, write, zipped
 from tests.support.filling import MAY, fill, remember
 from tests.support.home import NO_MODEL
 
 # What belongs to one store or one engine, and has no record type.
-MACHINERY = {"users", "leases", "state", "receipts"}
+MACHINERY = {"users", "leases", "state", "receipts", "tallies"}
 
 
 def as_user(ctx, name, *namespaces):
@@ -149,6 +151,18 @@ def test_importing_again_adds_nothing_and_undo_leaves_nothing(ctx):
 
     runs.undo(target, report.run_id)
     assert json.loads(exported(target).splitlines()[-1])["counts"] == {}
+
+
+def test_imported_chats_get_a_diary_and_the_pass_does_not_redo_it_after_a_move(ctx):
+    upload(ctx, [chatgpt_chat("a", ("I started learning the cello last week.", "2021-05-03"))])
+    night.run(ctx)
+    data, moved = exported(ctx), as_user(ctx, "moved")
+
+    upload(moved, data)
+    night.run(moved)
+
+    assert "cello" in next(each.summary for each in stored(moved, DiaryEntry) if each.label == "2021-05-03")
+    assert exported(moved) == data
 
 
 def test_an_import_that_was_interrupted_is_finished_by_the_next(local, monkeypatch):

@@ -8,21 +8,28 @@ import threading
 import pytest
 
 from remembrancer.errors import InvalidInput, NotFound, StorageError
-from remembrancer.memory import conversations, editing, forgetting, health
+from remembrancer.memory import conversations, editing, forgetting, health, notebook, runs
 from remembrancer.memory.access import credentials, keys
 from remembrancer.memory.conversations import Line
 from remembrancer.memory.drafts import Details
+from remembrancer.nightly import night
+from remembrancer.records.caller import Caller
+from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.items import Message
-from remembrancer.storage import migrations, restoring, snapshots
+from remembrancer.storage import migrations, snapshots
 from remembrancer.storage.restoring import Difference
 from remembrancer.transfer import backups
-from tests.support.exports import stored, texts
+from tests.support.exports import chatgpt_chat, stored, texts, upload
 from tests.support.filling import fill, remember
 from tests.support.home import NO_MODEL
 
 
 def reasons(ctx):
     return [each.reason for each in backups.newest_first(ctx.settings)]
+
+
+def disk_full(*arguments):
+    raise StorageError("The disk is full.")
 
 
 def spoil(path, start, length):
@@ -145,22 +152,77 @@ def test_no_save_beside_a_restore_is_lost_from_both_stores(sqlite_home, local):
     assert saved and sorted(survivors + texts(local)) == sorted(["Before", "Before", *saved])
 
 
-def test_erasing_reaches_every_snapshot_and_leaves_a_fresh_one(sqlite_home, local):
+BOAT = "My boat is called Xochiquetzal."
+
+
+def test_erasing_reaches_into_every_backup_and_keeps_the_rest_of_each(sqlite_home, local):
     remember(local, "Kept for good")
-    boat = remember(local, "The boat is called Xochiquetzal.")
+    earlier = backups.create(local)
+    untouched = earlier.path.read_bytes()
+    conversations.log(local, [Line("user", BOAT), Line("user", "I started learning the cello last week.")])
+    night.run(local)
+    [boat] = [each for each in stored(local) if "Xochi" in each.content]
     backups.daily(local)
-    backups.create(local)
-    assert sqlite_home.bytes_on_disk().count(b"Xochiquetzal") >= 3
+    later = backups.create(local)
+    names = [each.name for each in backups.newest_first(local.settings)]
+    assert "Xochi" in str(stored(local, DiaryEntry))
 
     forgetting.erase(local, boat.id)
 
     assert b"ochiquetz" not in sqlite_home.bytes_on_disk()
-    [snapshot] = backups.newest_first(local.settings)
-    assert b"Kept for good" in snapshot.path.read_bytes()
+    assert [each.name for each in backups.newest_first(local.settings)] == names
+    assert earlier.path.read_bytes() == untouched
+    assert backups.restore(local.settings, later.name).rolled_back.keys() <= {"diary"}
+    assert "cello" in str(stored(local, DiaryEntry)) and not health.index_problems(local)
+
+
+def test_erasing_finds_what_only_the_backup_still_has(sqlite_home, local):
+    undone = upload(local, [chatgpt_chat("a", (BOAT, "2024-01-01"))]), upload(local, [{"id": "1", "memory": BOAT}])
+    night.run(local)
+    backups.create(local)
+    for report in undone:
+        runs.undo(local, report.run_id)
+
+    forgetting.erase(local, remember(local, BOAT).id)
+
+    assert b"ochiquetz" not in sqlite_home.bytes_on_disk()
+
+
+def test_erasing_a_namespace_reaches_its_pages_and_no_other_user(sqlite_home, local):
+    other = local.acting_as(Caller("other"))
+    notebook.write(local, "Boat", BOAT, "sailing")
+    remember(other, "Theirs", namespace="sailing")
+    backup = backups.create(local)
+
+    forgetting.erase_namespace(local, "sailing")
+
+    assert b"ochiquetz" not in sqlite_home.bytes_on_disk()
+    backups.restore(local.settings, backup.name)
+    assert texts(other) == ["Theirs"]
+
+
+def test_what_an_erased_memory_hid_stays_hidden_in_a_backup_that_never_had_the_memory(local):
+    conversations.log(local, [Line("user", BOAT)])
+    backup = backups.create(local)
+    forgetting.erase(local, remember(local, BOAT).id)
+
+    backups.restore(local.settings, backup.name)
+
+    assert [each.hidden for each in stored(local, Message)] == [True]
+
+
+def test_a_damaged_backup_goes_at_an_erase_but_never_the_last_without_a_new_one(sqlite_home, local):
+    boat = remember(local, BOAT)
+    spoil(backups.create(local).path, 0, 100)
+
+    forgetting.erase(local, boat.id)
+
+    assert b"ochiquetz" not in sqlite_home.bytes_on_disk()
+    assert reasons(local) == ["daily"]
 
 
 def test_a_snapshot_being_taken_during_an_erase_does_not_keep_it(sqlite_home, local, monkeypatch):
-    boat, other = remember(local, "The boat is called Xochiquetzal."), sqlite_home.context(**NO_MODEL)
+    boat, other = remember(local, BOAT), sqlite_home.context(**NO_MODEL)
     eraser, check = threading.Thread(target=forgetting.erase, args=(other, boat.id)), snapshots.damage_in
 
     def erase_meanwhile(path):
@@ -174,18 +236,18 @@ def test_a_snapshot_being_taken_during_an_erase_does_not_keep_it(sqlite_home, lo
     eraser.join()
 
     assert b"ochiquetz" not in sqlite_home.bytes_on_disk()
-    assert reasons(local) == ["after-erase"]
+    assert reasons(local) == ["manual"]
 
 
-def test_with_no_room_for_a_fresh_snapshot_the_old_ones_wait_for_the_next_upkeep(sqlite_home, local, monkeypatch):
-    boat = remember(local, "The boat is called Xochiquetzal.")
+def test_with_no_room_the_backups_are_kept_and_cleared_at_the_next_upkeep(sqlite_home, local, monkeypatch):
+    boat = remember(local, BOAT)
     backups.create(local)
 
-    def disk_full(*arguments):
-        raise StorageError("The disk is full.")
-
-    with monkeypatch.context() as patch, pytest.raises(StorageError, match="not yet from the backups"):
-        patch.setattr(snapshots.Snapshots, "take", disk_full)
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(StorageError, match=r"It is erased from the store.*disk is full"),
+    ):
+        patch.setattr(snapshots.Snapshots, "rewrite", disk_full)
         forgetting.erase(local, boat.id)
     assert reasons(local) == ["manual"]
 
@@ -193,8 +255,8 @@ def test_with_no_room_for_a_fresh_snapshot_the_old_ones_wait_for_the_next_upkeep
     assert b"ochiquetz" not in sqlite_home.bytes_on_disk()
 
 
-def test_a_backup_that_was_kept_elsewhere_brings_back_nothing_erased(local):
-    boat = remember(local, "The boat is called Xochiquetzal.")
+def test_a_backup_that_was_kept_elsewhere_brings_back_nothing_erased(sqlite_home, local):
+    boat = remember(local, BOAT)
     backup = backups.create(local)
     elsewhere = backup.path.read_bytes()
     forgetting.erase(local, boat.id)
@@ -202,7 +264,7 @@ def test_a_backup_that_was_kept_elsewhere_brings_back_nothing_erased(local):
 
     backups.restore(local.settings, backup.name)
 
-    assert stored(local) == []
+    assert stored(local) == [] and b"ochiquetz" not in sqlite_home.bytes_on_disk()
 
 
 @pytest.mark.parametrize(("start", "length", "is_open"), [(0, 4096, False), (0, 4096, True), (8192, 200_000, True)])
@@ -251,8 +313,8 @@ def test_a_restore_that_fails_changes_nothing(local, monkeypatch):
         backups.restore(local.settings, bad.name)
     with pytest.raises(NotFound, match="lists them"):
         backups.restore(local.settings, "../remembrancer")
-    monkeypatch.setattr(restoring, "is_erasing", lambda path: True)
-    with pytest.raises(StorageError, match="being erased"):
+    monkeypatch.setattr(snapshots.Snapshots, "take", disk_full)
+    with pytest.raises(StorageError, match="disk is full"):
         backups.restore(local.settings, good.name)
     assert texts(local) == ["Newer", "Older"]
 

@@ -108,9 +108,10 @@ def test_a_download_that_was_cut_short_loads_its_whole_records_and_says_so(local
         ("UPLOAD_BYTES", json.dumps(THREE).encode()),
         ("UNPACKED_BYTES", zipped({"a.md": "a" * 1000})),
         ("FILES_IN_A_ZIP", zipped({f"{n}.md": "a" for n in range(51)})),
+        ("MYELIN_BYTES", json.dumps([{"id": "a" * 32, "parent_id": "a", "content": "Text"}]).encode()),
         ("RECORD_CHARACTERS", json.dumps(THREE).encode()),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_past_a_limit_nothing_is_read(local, monkeypatch, limit, data):
     monkeypatch.setattr(limits, limit, 50)

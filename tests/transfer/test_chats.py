@@ -69,8 +69,9 @@ def test_only_what_was_said_on_the_live_branch_is_kept(local):
             "result", "assistant", 'A \ue200entity\ue202["bird","wren",0]\ue201.\ue200cite\ue202t0\ue201'
         ),
     }
-    upload(local, [{"current_node": "answer", "mapping": mapping}])
+    report = upload(local, [{"current_node": "answer", "mapping": mapping}])
 
+    assert sorted(report.skipped.values()) == [1, 4]
     assert said(local) == [("user", "What is this?", "2024-03-01"), ("assistant", "A wren.", "2024-03-01")]
 
 
@@ -148,7 +149,7 @@ def test_what_the_hook_logged_is_not_imported_again(sqlite_home, local):
 
     report = upload(local, json_lines(TRANSCRIPT).encode())
 
-    assert (report.stored, report.skipped) == ({"messages": 2}, {"already there": 1})
+    assert (report.stored, report.skipped["already there"]) == ({"messages": 2}, 1)
 
 
 def test_a_very_long_chat_is_known_again_to_its_first_line(local):

@@ -1,6 +1,7 @@
 """Notes in files, through the `ingest` tool and through `import`."""
 
 import os
+import time
 from functools import partial
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from remembrancer.memory import editing, forgetting, graph, runs
 from remembrancer.memory.drafts import Details
 from remembrancer.records.filters import Filter
-from remembrancer.transfer import ingest, job
+from remembrancer.transfer import ingest
 from tests.support.exports import TOKEN, bring, stored, texts, upload, write, zipped
 from tests.support.home import NO_MODEL
 
@@ -164,14 +165,25 @@ def test_a_link_does_not_lead_out_of_the_allowed_folder(local, folder, tmp_path)
     assert texts(local) == ["Allowed"]
 
 
-def test_out_of_time_it_says_so_and_the_next_call_goes_on(local, folder, monkeypatch):
-    monkeypatch.setattr(job, "BATCH_WEIGHT", 1)
-    write(folder / "list.json", [{"content": f"Note {n}"} for n in range(3)])
+def test_out_of_time_it_says_so_and_the_next_call_goes_on(local, folder):
+    for number in range(3):
+        write(folder / f"{number}.md", f"Note {number}")
 
-    hurried = ingest.ingest(local, folder, ingest.Options(seconds=1e-9))
+    def slow_client(done, total):
+        time.sleep(1)
+
+    hurried = ingest.ingest(local, folder, ingest.Options(seconds=1), slow_client)
 
     assert hurried.stored == 1 and "Run it again" in hurried.errors[0]
     assert ingest.ingest(local, folder, ingest.Options()).stored == 2
+
+
+def test_one_bad_entry_of_a_list_does_not_lose_the_others(local, folder, read):
+    write(folder / "a.json", '[\n {"content": "One"},\n {"content": Two},\n {"content": "Three"}\n]')
+
+    [error] = read()
+
+    assert "entry 2: it is not valid JSON" in error and texts(local) == ["One", "Three"]
 
 
 def test_a_server_reports_progress_and_leaves_embedding_to_the_backlog(sqlite_home, local, folder):

@@ -53,7 +53,9 @@ def renumber(copy: Path, present: Path) -> None:
     with suppress(StorageError), _opened(present) as database:
         reached = database.execute("SELECT counter FROM state").get
     with _opened(copy) as database, database:
-        database.execute("UPDATE state SET counter = max(counter, ?) + ?, unscrubbed = 0", [reached, _NUMBERS_SKIPPED])
+        database.execute("UPDATE state SET counter = max(counter, ?) + ?", [reached, _NUMBERS_SKIPPED])
+        # An erase that is under way must still find its work waiting.
+        database.execute("UPDATE state SET unscrubbed = 1")
         database.execute("UPDATE users SET vector_epoch = ? WHERE vector_epoch IS NOT NULL", [uuid.uuid4().hex])
 
 
@@ -80,11 +82,6 @@ def difference(copy: Path, present: Path, record_type: type[Record]) -> Differen
 
         added = only_in("present", "main", ["id"])
         return Difference(added, only_in("present", "main", edited) - added, only_in("main", "present", ["id"]))
-
-
-def is_erasing(present: Path) -> bool:
-    with _opened(present) as database:
-        return bool(database.execute("SELECT unscrubbed FROM state").get)
 
 
 def swap_in(copy: Path, present: Path, once_locked: Callable[[], None], *, damaged: bool) -> None:

@@ -14,7 +14,7 @@ import apsw
 
 from remembrancer.errors import StorageError
 
-Reason = Literal["daily", "manual", "after-erase", "before-upgrade", "before-restore"]
+Reason = Literal["daily", "manual", "before-upgrade", "before-restore"]
 
 _TIME = "%Y%m%d-%H%M%S"
 _NAME = re.compile(r"(\d{8}-\d{6})-([a-z-]+)\.db")
@@ -79,42 +79,45 @@ class Snapshots:
 
     def take(self, reason: Reason, now: datetime | None = None) -> Snapshot:
         """Copy the store as it stands, while others write. The copy holds nothing that was deleted."""
-        draft = self.scratch / "snapshot"
-        draft.touch(mode=0o600)
-        try:
-            with closing(apsw.Connection(str(self._store), flags=apsw.SQLITE_OPEN_READWRITE)) as store:
-                store.set_busy_timeout(_WAIT_SECONDS * 1000)
-                store.execute("VACUUM INTO ?", [str(draft)])
-        except apsw.Error as error:
-            raise StorageError(
-                f"Cannot take a backup in {self.folder} ({error}). The earlier ones are kept."
-            ) from error
+        draft = self._compact_copy(self._store)
         # A copy of a damaged store must never push out a good one.
         if fault := damage_in(draft):
             raise StorageError(f"The store at {self._store} is damaged ({fault}). {self.way_back()}")
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
         path = self._free_name(reason, now or datetime.now(UTC))
         draft.replace(path)
         if reason.startswith("before-"):
             self.keep_newest(_KEPT_BEFORE_CHANGES, reason, sparing=path)
         return next(snapshot for snapshot in self.newest_first() if snapshot.path == path)
 
-    def keep_newest(self, count: int, *reasons: Reason, sparing: Path) -> None:
+    def keep_newest(self, count: int, reason: Reason, *, sparing: Path) -> None:
         # With a clock that was set back, the one just taken may not look the newest.
-        others = [each for each in self.newest_first() if each.reason in reasons and each.path != sparing]
+        others = [each for each in self.newest_first() if each.reason == reason and each.path != sparing]
         for snapshot in others[count - 1 :]:
             snapshot.path.unlink()
 
+    def rewrite(self, snapshot: Snapshot, source: Path) -> None:
+        """Give a snapshot other content under the same name."""
+        self._compact_copy(source).replace(snapshot.path)
+
     def replace_all(self) -> None:
-        """After an erase, since what was erased can be anywhere in an earlier copy. The new one comes first."""
-        if earlier := self.newest_first():
-            try:
-                self.take("after-erase")
-            except StorageError as error:
-                raise StorageError(f"It is erased from the store, but not yet from the backups. {error}") from error
-            for snapshot in earlier:
-                snapshot.path.unlink()
+        earlier = self.newest_first()
+        self.take("daily")
+        for snapshot in earlier:
+            snapshot.path.unlink()
+
+    def _compact_copy(self, source: Path) -> Path:
+        draft = self.scratch / "snapshot"
+        draft.unlink(missing_ok=True)
+        draft.touch(mode=0o600)
+        try:
+            with closing(apsw.Connection(str(source), flags=apsw.SQLITE_OPEN_READWRITE)) as database:
+                database.set_busy_timeout(_WAIT_SECONDS * 1000)
+                database.execute("VACUUM INTO ?", [str(draft)])
+        except apsw.Error as error:
+            raise StorageError(f"Cannot write a backup in {self.folder} ({error}). The others are kept.") from error
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        return draft
 
     def _free_name(self, reason: Reason, now: datetime) -> Path:
         # One a second at most, so that their names give their order.

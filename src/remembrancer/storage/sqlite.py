@@ -4,7 +4,7 @@ import json
 import random
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -54,6 +54,8 @@ class SqliteEngine:
         self.path = home / FILE_NAME
         self.location = str(self.path)
         self.snapshots = Snapshots(self.path)
+        # What an erase takes with it is decided above this layer, so whoever opens the store supplies this.
+        self.erase_in_backups: Callable[[], None] = self.snapshots.replace_all
         self._idle: list[apsw.Connection] = []
         # Threads queue here, which is fairer and quicker than polling the file's lock.
         self._writer = threading.Lock()
@@ -75,18 +77,33 @@ class SqliteEngine:
             return [str(user) for (user,) in database.execute("SELECT user_id FROM users ORDER BY user_id")]
 
     def scrub(self) -> None:
-        with self._connection() as database:
-            if not database.execute("SELECT unscrubbed FROM state").get:
-                return
-            # A snapshot that began before the erase ends before this turn does, and is replaced with the others.
+        if not self._unscrubbed():
+            return
+        try:
+            # A snapshot that began before the erase ends before this turn does, and is cleared with the others.
             with self.snapshots.turn():
-                if not (pending := database.execute("SELECT unscrubbed FROM state").get):
-                    return
-                # secure_delete alone misses the copies that SQLite leaves behind when it rebalances pages.
-                database.execute("VACUUM")
-                self._empty_log(database)
-                self.snapshots.replace_all()
-                database.execute("UPDATE state SET unscrubbed = unscrubbed - ?", [pending])
+                if pending := self._unscrubbed():
+                    self._scrub(pending)
+        except StorageError as error:
+            cause = error.__cause__ if isinstance(error.__cause__, apsw.Error) else error
+            raise StorageError(
+                f"It is erased from the store, but its bytes may still be on the disk ({str(cause).rstrip('.')}). "
+                "They go at the next upkeep; run `remembrancer nightly` to clear them sooner."
+            ) from error
+
+    def _unscrubbed(self) -> int:
+        with self._connection() as database:
+            return int(database.execute("SELECT unscrubbed FROM state").get)
+
+    def _scrub(self, pending: int) -> None:
+        if self.snapshots.newest_first():
+            self.erase_in_backups()
+        with self._connection() as database:
+            # secure_delete alone misses the copies that SQLite leaves behind when it rebalances pages.
+            database.execute("VACUUM")
+            self._empty_log(database)
+        with self._transaction("write") as database:
+            database.execute("UPDATE state SET unscrubbed = unscrubbed - ?", [pending])
 
     def reset_indexes(self) -> None:
         with self._transaction("write") as database:
@@ -142,10 +159,7 @@ class SqliteEngine:
         _wait_up_to(database, NOTE_WAIT_SECONDS)
         while database.execute("PRAGMA wal_checkpoint(TRUNCATE)").get[0]:
             if time.monotonic() > deadline:
-                raise StorageError(
-                    "It is erased from the store, but a long read by another process keeps its bytes in the log "
-                    "file. They go at the next upkeep; run `remembrancer nightly` to clear them sooner."
-                )
+                raise StorageError("a long read by another process keeps them in the log file")
             time.sleep(0.05)
 
     @contextmanager

@@ -15,6 +15,7 @@ from remembrancer.records.base import Record
 from remembrancer.records.items import Item
 from remembrancer.records.runs import Change, Run
 from remembrancer.storage import transfer_queries
+from remembrancer.storage.sqlite import FILE_NAME
 from remembrancer.storage.transaction import Transaction
 from remembrancer.transfer import admission, files, tables
 
@@ -56,10 +57,15 @@ def export(ctx: Context, path: Path, *, all_users: bool = False, progress: Progr
     """Write a file that is there whole or not at all. It replaces an earlier archive, but no other file."""
     if path.is_dir():
         raise InvalidInput(f"{path} is a folder. Name a file, such as {path / 'memory.jsonl'}, or add --markdown.")
-    if path.exists() and (file := files.on_disk(path)).size and not is_archive(file):
+    if path.exists() and not _may_replace(path):
         raise InvalidInput(f"{path} exists and is not an archive, so it was left alone. Choose another name.")
     with files.appearing_whole(path) as draft, draft.open("wb") as stream:
         return write(ctx, stream, all_users=all_users, progress=progress)
+
+
+def _may_replace(path: Path) -> bool:
+    file = files.on_disk(path)
+    return path.is_file() and not path.name.startswith(FILE_NAME) and (not file.size or is_archive(file))
 
 
 def is_archive(file: files.File) -> bool:

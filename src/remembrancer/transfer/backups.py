@@ -1,29 +1,26 @@
 """Backups of a SQLite store: taking them, listing them, and going back to one."""
 
-import shutil
+import time
 import uuid
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from remembrancer.context import Clock, Context, system_clock
-from remembrancer.embeddings import Embeddings
 from remembrancer.errors import InvalidInput, NotFound, StorageError
-from remembrancer.memory import conversations, forgetting, health, lookup
-from remembrancer.records.caller import Caller
-from remembrancer.records.items import Erasure, Item, Memory, Message, Moment
+from remembrancer.memory import forgetting, health, lookup
+from remembrancer.records.items import Item, Memory, Moment
 from remembrancer.settings import Settings
 from remembrancer.storage import restoring, transfer_queries
 from remembrancer.storage.restoring import Difference
-from remembrancer.storage.snapshots import Reason, Snapshot, Snapshots, damage_in
-from remembrancer.storage.sqlite import FILE_NAME
-from remembrancer.storage.store import Store
-from remembrancer.transfer import tables
+from remembrancer.storage.snapshots import Snapshot, Snapshots, damage_in
+from remembrancer.storage.sqlite import FILE_NAME, SqliteEngine
+from remembrancer.transfer import backup_copies, tables
 
-_DAILY: tuple[Reason, ...] = ("daily", "after-erase")
 _DAY = timedelta(days=1)
+_RETRY_SECONDS = 900
 
 
 @dataclass
@@ -49,8 +46,14 @@ def daily(ctx: Context) -> Snapshot | None:
     with snapshots.turn():
         if not _is_due(snapshots, ctx.now()):
             return None
+        # Copying a damaged store, or onto a full disk, is not worth trying at every round.
+        attempt = snapshots.folder / ".attempt"
+        if attempt.exists() and abs(time.time() - attempt.stat().st_mtime) < _RETRY_SECONDS:
+            return None
+        attempt.touch()
         snapshot = snapshots.take("daily", ctx.now())
-        snapshots.keep_newest(ctx.settings.backups_kept, *_DAILY, sparing=snapshot.path)
+        attempt.unlink()
+        snapshots.keep_newest(ctx.settings.backups_kept, "daily", sparing=snapshot.path)
     return snapshot
 
 
@@ -58,6 +61,13 @@ def create(ctx: Context) -> Snapshot:
     snapshots = _snapshots(ctx.settings)
     with snapshots.turn():
         return snapshots.take("manual", ctx.now())
+
+
+def reach_with_erasures(ctx: Context) -> None:
+    """Have every erase in this store go through its backups too."""
+    engine = ctx.store.engine
+    if isinstance(engine, SqliteEngine):
+        engine.erase_in_backups = partial(backup_copies.erase_in_backups, ctx, engine.snapshots)
 
 
 def newest_first(settings: Settings) -> list[Snapshot]:
@@ -77,13 +87,19 @@ def restore(settings: Settings, name: str, *, dry_run: bool = False, clock: Cloc
     with ExitStack() as stack:
         present = None
         with suppress(StorageError) if damage else nullcontext():
-            present = stack.enter_context(_opened(settings, clock))
-        if present and not damage:
-            present.store.engine.scrub()
+            present = stack.enter_context(backup_copies.opened(settings, clock))
         stack.enter_context(snapshots.turn())
-        result = Restored(_find(snapshots, name), dry_run)
-        copy = stack.enter_context(_working_copy(settings, snapshots, result.backup, clock))
+        backup = _find(snapshots, name)
+        if fault := damage_in(backup.path) if backup.size else "it is empty":
+            raise StorageError(f"The backup {backup.name} is damaged ({fault}). Nothing was restored; choose another.")
+        result = Restored(backup, dry_run)
+        copy = stack.enter_context(backup_copies.working_copy(settings, snapshots, backup, clock))
         _Restore(snapshots, path, damage, present, copy, result).run()
+    if not dry_run:
+        # If this fails, the next upkeep does it.
+        with suppress(StorageError), backup_copies.opened(settings, clock) as restored:
+            reach_with_erasures(restored)
+            restored.store.engine.scrub()
     return result
 
 
@@ -100,7 +116,7 @@ class _Restore:
 
     @property
     def copy_path(self) -> Path:
-        return self.copy.settings.home / FILE_NAME
+        return backup_copies.file_of(self.copy)
 
     def run(self) -> None:
         restoring.renumber(self.copy_path, self.path)
@@ -123,8 +139,6 @@ class _Restore:
         self._carry_over()
         if self.damage:
             self._keep_damaged()
-        elif restoring.is_erasing(self.path):
-            raise StorageError("Something is being erased, and the backups with it. Nothing was restored.")
         else:
             self.result.kept = self.snapshots.take("before-restore", self.copy.now()).path
 
@@ -144,6 +158,7 @@ class _Restore:
             del unknown["keys"]
         with self._despite_damage():
             if self.present:
+                backup_copies.erase_again(self.present, self.copy)
                 self.result.still_forgotten += sum(map(self._keep_forgetting, health.every_user(self.present)))
                 del unknown["forgotten"]
         if self.damage:
@@ -152,11 +167,8 @@ class _Restore:
 
     def _keep_forgetting(self, user: Context) -> int:
         with user.read() as tx:
-            erasures = list(tx[Erasure].scan())
             items = [item for each in lookup.ITEM_TYPES for item in transfer_queries.forgotten(tx, each)]
-        copy = self.copy.acting_as(user.caller)
-        _erase_again(copy, erasures)
-        return sum(_forget_again(copy, item) for item in items)
+        return sum(_forget_again(self.copy.acting_as(user.caller), item) for item in items)
 
     def _despite_damage(self) -> AbstractContextManager[None]:
         return suppress(StorageError) if self.damage else nullcontext()
@@ -169,7 +181,7 @@ def _snapshots(settings: Settings) -> Snapshots:
 
 
 def _is_due(snapshots: Snapshots, now: datetime) -> bool:
-    return not any(each.reason in _DAILY and abs(now - each.taken_at) < _DAY for each in snapshots.newest_first())
+    return not any(each.reason == "daily" and abs(now - each.taken_at) < _DAY for each in snapshots.newest_first())
 
 
 def _find(snapshots: Snapshots, name: str) -> Snapshot:
@@ -177,42 +189,6 @@ def _find(snapshots: Snapshots, name: str) -> Snapshot:
         if name in (snapshot.name, snapshot.path.name, str(snapshot.path)):
             return snapshot
     raise NotFound(f"No backup is named {name[:100]!r}. `remembrancer backups` lists them.")
-
-
-@contextmanager
-def _opened(settings: Settings, clock: Clock) -> Iterator[Context]:
-    with closing(Store(settings)) as store:
-        yield Context(store, Embeddings(store, settings, download=False), settings, Caller(), clock)
-
-
-@contextmanager
-def _working_copy(settings: Settings, snapshots: Snapshots, backup: Snapshot, clock: Clock) -> Iterator[Context]:
-    """A store of its own, so opening it also brings an older format up to date."""
-    path = snapshots.scratch / FILE_NAME
-    shutil.copyfile(backup.path, path)
-    if fault := damage_in(path) if backup.size else "it is empty":
-        raise StorageError(f"The backup {backup.name} is damaged ({fault}). Nothing was restored; choose another.")
-    with _opened(settings.model_copy(update={"home": snapshots.scratch}), clock) as copy:
-        yield copy
-
-
-def _erase_again(copy: Context, erasures: list[Erasure]) -> None:
-    """Our own backups hold nothing erased, but one that was kept elsewhere and put back may."""
-    with copy.read() as tx:
-        ids = {erasure.id for erasure in erasures}
-        items = [each for record_type in lookup.ITEM_TYPES for each in tx[record_type].find(id=list(ids))]
-    # Retention leaves the id of a message too, but only erasing leaves its words.
-    back = [each.id for each in items if not isinstance(each, Message) or _line_key(each) in ids]
-    for item_id in back:
-        # An earlier version goes with its successor.
-        with suppress(NotFound):
-            forgetting.erase(copy, item_id)
-    with copy.write() as tx:
-        tx[Erasure].put(*erasures)
-
-
-def _line_key(message: Message) -> str:
-    return conversations.erasure_key(message.namespace, message.conversation_id, message.line_digest)
 
 
 def _forget_again(copy: Context, item: Item) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import TypeVar
 
 from remembrancer.memory import checks, conversations
 from remembrancer.memory.conversations import Line
@@ -14,7 +13,7 @@ from remembrancer.transfer.fields import Fields
 from remembrancer.transfer.job import BATCH_WEIGHT, RECORD_WEIGHT, Job
 from remembrancer.transfer.report import KNOWN
 
-Node = TypeVar("Node")
+NOT_SPOKEN = "tool calls, thinking and other lines with nothing said"
 
 # A resent line is looked for only so far back, so a longer conversation goes on under a second id.
 _LINES_PER_CONVERSATION = 10_000
@@ -62,6 +61,8 @@ def add_conversation(
         with job.attempt(message.where):
             if (line := to_line(message)) and line.content.strip():
                 lines.append(line.checked())
+            elif message.raw:
+                job.report.skip(NOT_SPOKEN)
     if not lines:
         job.report.skip("empty conversations")
         return
@@ -73,12 +74,13 @@ def add_conversation(
             job.add(where, Stretch(name if part == 1 else f"{name}/{part}", project, stretch, weight))
 
 
-def branch_ending_at(leaf: str | None, nodes: Mapping[str, Node], parent: Callable[[Node], str | None]) -> list[Node]:
+def branch_ending_at(job: Job, leaf: str | None, nodes: Mapping[str, Fields], parent_field: str) -> list[Fields]:
     """An edited or retried conversation is a tree. This is the way from its root to one leaf."""
-    branch: dict[str, Node] = {}
+    branch: dict[str, Fields] = {}
     while leaf is not None and leaf in nodes and leaf not in branch:
         branch[leaf] = nodes[leaf]
-        leaf = parent(nodes[leaf])
+        leaf = nodes[leaf].text(parent_field)
+    job.report.skip("messages that were edited or retried", len(nodes) - len(branch))
     return list(reversed(branch.values()))
 
 
@@ -86,8 +88,8 @@ def text_blocks(message: Fields) -> str:
     """What was said in Anthropic's `content`, without thinking, tool calls and their results."""
     if not isinstance(message.raw.get("content"), list):
         return message.text("content") or ""
-    blocks = (block.text("text") for block in message.each("content") if block.text("type") in ("text", None))
-    return "\n\n".join(filter(None, blocks))
+    blocks = (block for block in message.each("content") if block.text("type") in ("text", "voice_note", None))
+    return "\n\n".join(filter(None, (block.text("text") or block.text("transcript") for block in blocks)))
 
 
 def _all_dated(lines: list[Line], began_at: datetime | None) -> list[Line]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
@@ -88,8 +88,7 @@ class _Reader:
         self._job = job
         self._progress = progress
         self._all_users = all_users
-        self._done = self._total = 0
-        # Myelin's notes are chunks, which can be joined only once all are read.
+        self._done = self._total = self._held = 0
         self._chunks: list[tuple[PurePath, notes.Note]] = []
 
     def read_one(self, file: File) -> None:
@@ -123,29 +122,29 @@ class _Reader:
             raise InvalidInput(f"Nothing in {root.name} can be imported.{causes} Known formats: {KNOWN_FORMATS}.")
 
     def _read(self, file: File) -> None:
-        job = self._job
-        if file.suffix not in notes.MARKDOWN_SUFFIXES and archive.is_archive(file):
+        # An export may have been saved under any name.
+        may_be_json = file.suffix not in notes.MARKDOWN_SUFFIXES
+        if may_be_json and archive.is_archive(file):
             self._read_archive(file)
-        elif its_format := self._json_format(file):
-            job.report.found(its_format.NAME)
-            json_files.read(job, file, its_format, self._advance)
+            return
+        its_format, fault = json_files.format_of(self._job, file) if may_be_json else (None, None)
+        if its_format:
+            self._read_json(file, its_format)
         elif file.suffix in notes.TEXT_SUFFIXES:
             self._read_note(file)
+        elif (listed := _listed_notes(file)) is not None:
+            self._job.report.found(note_files.NAME)
+            note_files.read(self._job, file.path, listed, note_files.Defaults())
+        elif fault and file.suffix in _JSON_SUFFIXES:
+            raise InvalidInput(f"{fault} Known formats: {KNOWN_FORMATS}.")
         else:
-            listed = self._listed_notes(file)
-            job.report.found(note_files.NAME)
-            note_files.read(job, file.path, listed, note_files.Defaults())
+            raise _Unknown(f"its format is unknown. Known formats: {KNOWN_FORMATS}.")
 
-    def _json_format(self, file: File) -> json_files.Format | None:
-        if file.suffix in _JSON_SUFFIXES:
-            try:
-                return json_files.format_of(self._job, file)
-            except InvalidInput as error:
-                raise type(error)(f"{error} Known formats: {KNOWN_FORMATS}.") from None
-        # An export may have been saved under any name.
-        with suppress(InvalidInput):
-            return None if file.suffix in notes.MARKDOWN_SUFFIXES else json_files.format_of(self._job, file)
-        return None
+    def _read_json(self, file: File, its_format: json_files.Format) -> None:
+        if its_format.NAME == myelin.NAME:
+            self._hold(file)
+        self._job.report.found(its_format.NAME)
+        json_files.read(self._job, file, its_format, self._advance)
 
     def _read_archive(self, file: File) -> None:
         job = self._job
@@ -159,26 +158,23 @@ class _Reader:
     def _read_note(self, file: File) -> None:
         job = self._job
         [note] = notes.read_notes(file)
-        assert note
+        assert isinstance(note, notes.Note)
         if own_vault.recognises(note):
             job.report.found(own_vault.NAME)
             own_vault.read(job, file.path, note)
         elif myelin.recognises_note(file.path, note):
+            self._hold(file)
             job.report.found(myelin.NAME)
             self._chunks.append((file.path, note))
         else:
             job.report.found(note_files.NAME)
             note_files.read(job, file.path, [note], note_files.Defaults())
 
-    def _listed_notes(self, file: File) -> list[notes.Note | None]:
-        with suppress(InvalidInput):
-            if file.suffix == ".json" and (any(listed := notes.read_notes(file)) or not listed):
-                return listed
-        if file.suffix == ".json" and file.size > limits.NOTE_LIST_BYTES:
-            raise TooLarge(
-                f"a list of notes may have {limits.NOTE_LIST_BYTES:,} bytes. Known formats: {KNOWN_FORMATS}."
-            )
-        raise _Unknown(f"its format is unknown. Known formats: {KNOWN_FORMATS}.")
+    def _hold(self, file: File) -> None:
+        """Myelin's chunks stay in memory until all are read."""
+        if self._held + file.size > limits.MYELIN_BYTES:
+            raise TooLarge(f"the Myelin export is over {limits.MYELIN_BYTES:,} bytes. Import it in parts.")
+        self._held += file.size
 
     def _join_chunks(self) -> None:
         if self._chunks:
@@ -188,6 +184,19 @@ class _Reader:
         before, self._done = self._done // _KILOBYTE, self._done + size
         if self._done // _KILOBYTE > before:
             self._progress(self._done // _KILOBYTE, self._total // _KILOBYTE)
+
+
+def _listed_notes(file: File) -> list[notes.Listed] | None:
+    """None unless the file is a JSON list of notes."""
+    if file.suffix != ".json":
+        return None
+    try:
+        listed = notes.read_notes(file)
+    except TooLarge as error:
+        raise TooLarge(f"It can only be a list of notes, but {error} Known formats: {KNOWN_FORMATS}.") from None
+    except InvalidInput:
+        return None
+    return listed if not listed or any(isinstance(each, notes.Note) for each in listed) else None
 
 
 def _without_attachments(found: Sequence[File]) -> list[File]:

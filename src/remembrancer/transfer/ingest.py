@@ -46,6 +46,7 @@ def ingest(ctx: Context, path: str | Path, options: Options, progress: Progress 
     try:
         paths = _paths(job, root, options)
         for done, each in enumerate(paths, start=1):
+            job.check_time()
             with job.attempt(each):
                 note_files.read(job, each, read_notes(files.on_disk(each)), defaults)
             progress(done, len(paths))
@@ -56,7 +57,7 @@ def ingest(ctx: Context, path: str | Path, options: Options, progress: Progress 
     if report.refused > len(report.errors):
         report.errors.append(f"{report.refused - len(report.errors):,} more could not be read.")
     if is_cut_short:
-        report.errors.append(f"{root}: stopped early to answer in time. Run it again to load the rest.")
+        report.errors.append(f"{root}: stopped early to answer in time. Run it again, or use `remembrancer import`.")
     return Ingested(str(report.run_id), report.stored.total(), report.skipped.total(), report.errors)
 
 
@@ -64,5 +65,10 @@ def _paths(job: Job, root: Path, options: Options) -> list[Path]:
     if not root.is_dir():
         job.report.skip("not a note", root.suffix.lower() not in SUFFIXES)
         return [root] if root.suffix.lower() in SUFFIXES else []
-    walk = files.walk(root, SUFFIXES, job.report.refuse, recursive=options.recursive, allowed=options.allowed_folders)
-    return list(walk)
+    paths = []
+    for path in files.walk(
+        root, SUFFIXES, job.report.refuse, recursive=options.recursive, allowed=options.allowed_folders
+    ):
+        job.check_time()
+        paths.append(path)
+    return paths

@@ -18,7 +18,7 @@ BATCH_WEIGHT = 250_000
 
 
 class OutOfTime(Exception):
-    """The job's deadline has passed. What was added so far is stored."""
+    """The job's deadline has passed. `finish` stores what was added so far."""
 
 
 class Entry(Protocol):
@@ -80,8 +80,11 @@ class Job:
         self._weight += entry.weight
         if self._weight >= BATCH_WEIGHT:
             self.flush()
-            if time.monotonic() > self.deadline:
-                raise OutOfTime
+            self.check_time()
+
+    def check_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
 
     def flush(self) -> None:
         pending, self._pending, self._weight = self._pending, [], 0
@@ -100,7 +103,7 @@ class Job:
         counts = {"stored": report.stored.total(), "skipped": report.skipped.total(), "errors": report.refused}
         with self.ctx.write() as tx:
             runs.finish(self.ctx, tx, run_id, counts)
-        report.run_id = report.run_id or run_id
+        report.run_id = run_id
         self.ctx.embeddings.work_waiting.set()
 
     def _run(self) -> str:

@@ -1,5 +1,6 @@
 """Tells the format of a JSON file from its records, and hands them to that format's reader."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any, Protocol
@@ -30,8 +31,8 @@ _RECORDS_TRIED = 50
 _AELIOS_EXPORT_LIMIT = 1000
 
 
-def format_of(job: Job, file: File) -> Format | None:
-    """Raises the first fault in the file, if none of its first records shows a format."""
+def format_of(job: Job, file: File) -> tuple[Format | None, InvalidInput | None]:
+    """The format that one of its first records shows, or else the first fault among them."""
     faults = []
     with file.open() as stream:
         for value in islice(_unwrapped(JsonStream(stream), lambda reply: None), _RECORDS_TRIED):
@@ -40,10 +41,8 @@ def format_of(job: Job, file: File) -> Format | None:
             elif isinstance(value, dict):
                 record = Fields(value, "", job.zone)
                 if found := next((each for each in FORMATS if each.recognises(record)), None):
-                    return found
-    if faults:
-        raise faults[0]
-    return None
+                    return found, None
+    return None, next(iter(faults), None)
 
 
 def read(job: Job, file: File, its_format: Format, on_read: Callable[[int], None]) -> None:
@@ -51,7 +50,7 @@ def read(job: Job, file: File, its_format: Format, on_read: Callable[[int], None
 
 
 def _records(job: Job, file: File, on_read: Callable[[int], None]) -> Iterator[Fields]:
-    replies: list[Fields] = []
+    replies: deque[Fields] = deque(maxlen=1)
     with job.attempt(file.path), file.open() as stream:
         values = _unwrapped(JsonStream(stream, on_read), lambda reply: replies.append(Fields(reply, "", job.zone)))
         for number, value in enumerate(values, start=1):

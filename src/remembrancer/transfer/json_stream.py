@@ -55,6 +55,7 @@ class JsonStream:
                 is_cut = error.msg.startswith("Unterminated") or len(self._text) - error.pos < _LONGEST_TOKEN
                 if is_cut and self._read_more():
                     continue
+                is_cut = is_cut and not self._text.rstrip().endswith(("]", "}"))
                 cause = "it is cut short" if is_cut else f"it is not valid JSON ({error.msg.removesuffix(' at')})"
                 raise InvalidInput(f"{cause}.") from None
             except RecursionError:

@@ -6,6 +6,7 @@ UNPACKED_BYTES = 8_000_000_000
 FILES_IN_A_ZIP = 200_000
 NOTE_FILE_BYTES = 8_000_000
 NOTE_LIST_BYTES = 50_000_000
+MYELIN_BYTES = 300_000_000
 # One conversation, one line of an archive, or one page of another server's reply.
 RECORD_CHARACTERS = 64_000_000
 NESTING_LEVELS = 100

@@ -1,7 +1,6 @@
 """Reads notes: Markdown or plain text as one, and JSON as a list of them."""
 
 import io
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ import yaml
 from remembrancer.errors import InvalidInput, TooLarge
 from remembrancer.transfer import limits
 from remembrancer.transfer.files import File
+from remembrancer.transfer.json_stream import JsonStream
 
 MARKDOWN_SUFFIXES = frozenset({".md", ".markdown"})
 TEXT_SUFFIXES = MARKDOWN_SUFFIXES | {".txt", ""}
@@ -73,8 +73,12 @@ def _leaves(value: Any, depth: int = 3) -> Iterator[str]:
         yield text
 
 
-def read_notes(file: File) -> list[Note | None]:
-    """None stands for an entry that is not a note. Raises `InvalidInput` for a file that is unreadable."""
+# An entry of a file: a note, the fault that keeps it from being read, or None if it is no note.
+Listed = Note | InvalidInput | None
+
+
+def read_notes(file: File) -> list[Listed]:
+    """Raises `InvalidInput` for a file that is unreadable."""
     is_json = file.suffix == ".json"
     limit = limits.NOTE_LIST_BYTES if is_json else limits.NOTE_FILE_BYTES
     if file.size > limit:
@@ -118,24 +122,27 @@ def _front_matter(block: str) -> dict[str, Any] | None:
         loaded = yaml.load(block, Loader=_TextLoader)
     except (yaml.YAMLError, RecursionError):
         loaded = None
-    by_line = {name: value.strip() or re.findall(r"- (.*)", items) for name, value, items in _FIELD.findall(block)}
+    by_line = {name: _unquoted(value) or re.findall(r"- (.*)", items) for name, value, items in _FIELD.findall(block)}
     # To YAML, `tags: #home #garden` is a comment.
     hashed = {name: value for name, value in by_line.items() if name.lower() == "tags" and "#" in str(value)}
     fields = loaded | hashed if isinstance(loaded, dict) else by_line
     return {name.strip().lower(): value for name, value in fields.items() if value not in ("", "null", "~", [])}
 
 
-def _json_notes(text: str) -> list[Note | None]:
-    try:
-        entries = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"the file is not valid JSON: {error}.") from None
-    if not isinstance(entries, list):
+def _unquoted(value: str) -> str:
+    return re.sub(r"""^(["'])(.*)\1$""", r"\2", value.strip())
+
+
+def _json_notes(text: str) -> list[Listed]:
+    if not text.lstrip().startswith("["):
         raise InvalidInput('the file must hold a JSON array of objects, such as [{"content": "..."}].')
-    return [_json_note(entry) if isinstance(entry, dict) else None for entry in entries]
+    entries = JsonStream(io.BytesIO(text.encode()))
+    return [each if isinstance(each, InvalidInput) else _json_note(each) for each in entries]
 
 
-def _json_note(entry: dict[str, Any]) -> Note | None:
+def _json_note(entry: Any) -> Note | None:
+    if not isinstance(entry, dict):
+        return None
     fields = {name.strip().lower(): value for name, value in entry.items() if value is not None}
     content = fields.pop("content", None)
     return Note(content.replace("\r\n", "\n").strip(), fields) if isinstance(content, str) else None

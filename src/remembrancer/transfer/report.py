@@ -45,6 +45,12 @@ class Report:
         if len(self.errors) < _LINES_KEPT:
             self.errors.append(mask_secrets(clean_text(f"{where}: {cause}")))
 
+    def include(self, other: "Report") -> None:
+        self.stored += other.stored
+        self.skipped += other.skipped
+        self.refused += other.refused
+        self.errors = (self.errors + other.errors)[:_LINES_KEPT]
+
     def notice(self, text: str) -> None:
         if len(self.notices) < _LINES_KEPT and clean_text(text) not in self.notices:
             self.notices.append(clean_text(text))

@@ -25,10 +25,10 @@ def read(job: Job, records: Iterable[Fields]) -> None:
         with job.attempt(record.where):
             its_id = record.text("conversation_id") or record.text("id")
             began_at = record.time("create_time")
-            chats.add_conversation(job, record.where, "chatgpt", its_id, _live(record), _line, began_at=began_at)
+            chats.add_conversation(job, record.where, "chatgpt", its_id, _live(job, record), _line, began_at=began_at)
 
 
-def _live(conversation: Fields) -> list[Fields]:
+def _live(job: Job, conversation: Fields) -> list[Fields]:
     if not isinstance(conversation.raw.get("mapping") or {}, dict):
         raise InvalidInput("mapping must be an object.")
     mapping = conversation.inner("mapping")
@@ -38,7 +38,7 @@ def _live(conversation: Fields) -> list[Fields]:
         parents = {node.text("parent") for node in nodes.values()}
         leaves = [key for key in reversed(nodes) if key not in parents]
         leaf = max(leaves, key=lambda key: _said_at(nodes[key]), default=None)
-    return [node.inner("message") for node in chats.branch_ending_at(leaf, nodes, lambda node: node.text("parent"))]
+    return [node.inner("message") for node in chats.branch_ending_at(job, leaf, nodes, "parent")]
 
 
 def _said_at(node: Fields) -> float:

@@ -10,6 +10,7 @@ from remembrancer.transfer.job import Job
 
 NAME = "Claude export"
 
+_PARENT = "parent_message_uuid"
 _ROLES: dict[str | None, Role] = {"human": "user", "user": "user", "assistant": "assistant"}
 
 
@@ -21,21 +22,17 @@ def read(job: Job, records: Iterable[Fields]) -> None:
     for record in records:
         with job.attempt(record.where):
             its_id, began_at = record.text("uuid"), record.time("created_at")
-            chats.add_conversation(job, record.where, "claude", its_id, _live(record), _line, began_at=began_at)
+            chats.add_conversation(job, record.where, "claude", its_id, _live(job, record), _line, began_at=began_at)
 
 
-def _live(conversation: Fields) -> list[Fields]:
+def _live(job: Job, conversation: Fields) -> list[Fields]:
     messages = list(conversation.each("chat_messages"))
     nodes = {str(message.text("uuid")): message for message in messages}
     # Older exports name no parents, and then the list is the conversation.
-    if len(nodes) < len(messages) or not all(map(_parent, messages[1:])):
+    if len(nodes) < len(messages) or not all(message.text(_PARENT) for message in messages[1:]):
         return messages
     leaf = conversation.text("current_leaf_message_uuid")
-    return chats.branch_ending_at(leaf if leaf in nodes else next(reversed(nodes), None), nodes, _parent)
-
-
-def _parent(message: Fields) -> str | None:
-    return message.text("parent_message_uuid")
+    return chats.branch_ending_at(job, leaf if leaf in nodes else next(reversed(nodes), None), nodes, _PARENT)
 
 
 def _line(message: Fields) -> Line | None:

@@ -34,8 +34,10 @@ def read(job: Job, records: Iterable[Fields]) -> None:
     sessions: dict[str | None, _Session] = defaultdict(_Session)
     for record in records:
         with job.attempt(record.where):
+            if not (text := _spoken(record)):
+                job.report.skip(chats.NOT_SPOKEN)
             # A resumed or forked session begins with copies of earlier lines.
-            if (text := _spoken(record)) and job.meet(record.text("uuid") or record.where):
+            elif job.meet(record.text("uuid") or record.where):
                 session = sessions[record.text("sessionId")]
                 session.folder = session.folder or record.text("cwd")
                 said = {"role": record.text("type"), "time": record.raw.get("timestamp"), "text": ""}

@@ -19,7 +19,7 @@ _PLACE = ("project", "scope", "language", "memory_type", "source")
 _CHUNK_CHARACTERS = 1000
 _OVERLAP_CHARACTERS = 200
 # It makes the chunks of one text in one loop, whereas each separate text is embedded first.
-_SAME_LOOP = timedelta(milliseconds=3)
+_SAME_LOOP = timedelta(milliseconds=20)
 _SAME_CALL = timedelta(seconds=1)
 _TURN = re.compile(r"(?i:user|assistant|human|ai|system)\s*:|[A-Z][a-zA-Z]+(?:\s[A-Z][a-zA-Z]+)*\s*:")
 _RELATED = re.compile(r"\n\n## Related\n\n\[\[[^#]*\]\]\Z")
@@ -86,8 +86,13 @@ def _as_row(note: Note) -> dict[str, object]:
 def _continues(earlier: Fields, later: Fields) -> bool:
     gap = _made_at(later) - _made_at(earlier)
     is_same_place = all(earlier.raw[name] == later.raw[name] for name in (*_PLACE, "tags"))
-    longest_gap = _SAME_CALL if _overlap(_content(earlier), _content(later)) else _SAME_LOOP
-    return is_same_place and timedelta() < gap < longest_gap
+    if not is_same_place or not timedelta() < gap < _SAME_CALL:
+        return False
+    first, second = _content(earlier), _content(later)
+    # There is no overlap between the turns of a transcript, or after a short paragraph.
+    are_turns = bool(_TURN.match(first) and _TURN.match(second))
+    follows_short = len(first) <= _OVERLAP_CHARACTERS and len(first) + 2 + len(second) > _CHUNK_CHARACTERS
+    return bool(_overlap(first, second)) or (gap < _SAME_LOOP and (are_turns or follows_short))
 
 
 def _add(job: Job, chunks: Sequence[Fields]) -> None:

@@ -21,7 +21,7 @@ from remembrancer.text.times import parse_time
 from remembrancer.transfer.arrivals import masked_draft
 from remembrancer.transfer.job import RECORD_WEIGHT, Job
 from remembrancer.transfer.json_stream import is_too_deep
-from remembrancer.transfer.notes import MARKDOWN_SUFFIXES, Note
+from remembrancer.transfer.notes import MARKDOWN_SUFFIXES, Listed, Note
 from remembrancer.transfer.report import EMPTY, FORGOTTEN, KNOWN
 
 NAME = "notes"
@@ -108,12 +108,15 @@ class _Version:
         saving.save_checked(job.ctx, tx, replace(draft, replaces=outdated[0].id if len(outdated) == 1 else None))
 
 
-def read(job: Job, path: PurePath, notes: Sequence[Note | None], defaults: Defaults) -> None:
+def read(job: Job, path: PurePath, notes: Sequence[Listed], defaults: Defaults) -> None:
     key, refused_before = digest(path, job.namespace, job.project, defaults.scope), job.report.refused
     drafts = []
     for number, note in enumerate(notes, start=1):
         where = f"{path}, entry {number}" if len(notes) > 1 else str(path)
+        job.check_time()
         with job.attempt(where):
+            if isinstance(note, InvalidInput):
+                raise note
             if note and note.content:
                 drafts.append((where, _draft(job, path, note, key, defaults)))
             else:

@@ -15,6 +15,7 @@ from remembrancer.transfer import archive, limits, tables
 from remembrancer.transfer.admission import Records
 from remembrancer.transfer.files import File
 from remembrancer.transfer.job import BATCH_WEIGHT, RECORD_WEIGHT, Job
+from remembrancer.transfer.report import Report
 
 NAME = "Remembrancer archive"
 
@@ -37,13 +38,18 @@ def read(job: Job, file: File, on_read: Callable[[int], None], *, all_users: boo
     current: Job | None = None
     for part in _parts(file, on_read):
         if isinstance(part, _User):
-            if current not in (None, job):
-                current.finish()
+            _finish_other(job, current)
             current = _job_for(job, part, all_users)
         elif current:
             current.add(str(file.path), part)
-    if current not in (None, job):
-        current.finish()
+    _finish_other(job, current)
+
+
+def _finish_other(job: Job, other: Job | None) -> None:
+    if other and other is not job:
+        other.finish()
+        job.report.include(other.report)
+        job.report.notice("Each other user's part is a run of that user, who can undo it on the admin page.")
 
 
 def _job_for(job: Job, user: _User, all_users: bool) -> Job | None:
@@ -51,7 +57,7 @@ def _job_for(job: Job, user: _User, all_users: bool) -> Job | None:
         if not all_users:
             job.report.refuse("Another user's part", "only the store's owner can import it, on the command line.")
             return None
-        job = Job(job.ctx.acting_as(Caller(str(user.name))), job.report, kind=archive.RUN_KIND)
+        job = Job(job.ctx.acting_as(Caller(str(user.name))), Report(job.dry_run), kind=archive.RUN_KIND)
     if user.timezone and job.ctx.caller.namespaces is None and not job.dry_run:
         with job.ctx.write() as tx:
             tx.set_timezone(tx.timezone() or user.timezone)
