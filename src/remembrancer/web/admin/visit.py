@@ -105,7 +105,8 @@ class Visit:
 
     @cached_property
     def waiting(self) -> int:
-        return review.count_pending(self.ctx, self.namespace)
+        """Proposals. Counting stops at 100, which the page shows as 99+."""
+        return review.count_pending(self.ctx, self.namespace, at_most=100)
 
     @property
     def form_token(self) -> str:

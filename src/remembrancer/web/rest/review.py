@@ -1,10 +1,9 @@
 """Proposals and runs."""
 
 import datetime as dt
-from typing import Annotated, Any
+from typing import Any
 
 from fastapi import APIRouter
-from pydantic import BeforeValidator
 
 from remembrancer.memory import review, runs
 from remembrancer.nightly import night
@@ -21,21 +20,13 @@ class Proposal(Reply):
     retire: Memory
 
 
-def _counts_only(report: dict[str, Any]) -> dict[str, int]:
-    # A run's notes may name the server's files and endpoints.
-    return {name: value for name, value in report.items() if isinstance(value, int)}
-
-
-Report = Annotated[dict[str, int], BeforeValidator(_counts_only)]
-
-
 class Run(Reply):
     id: str
     kind: str
     started_at: dt.datetime
     finished_at: dt.datetime | None
     undone_at: dt.datetime | None
-    report: Report
+    report: dict[str, Any]
 
 
 class RunDetails(Reply):
@@ -50,7 +41,7 @@ class NewRun(Body):
 
 class Night(Reply):
     run_id: str | None
-    report: Report
+    report: dict[str, Any]
 
 
 class Undone(Reply):
