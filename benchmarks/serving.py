@@ -18,6 +18,7 @@ from collections import Counter
 from contextlib import AsyncExitStack, ExitStack
 from dataclasses import replace
 from datetime import timedelta
+from itertools import product
 from pathlib import Path
 
 import httpx2
@@ -40,8 +41,11 @@ BATCH = 500
 PAGES = [
     *("", "/memories", "/memories?type=goal", "/memories?project=p11", "/memories?show=pinned"),
     *("/memories?show=archived", "/memories?q=who+is+my+dentist", "/memories/{id}", "/diary", "/review", "/moments"),
-    *("/words", "/notebook", "/map", "/map?entity=Name1", "/insights", "/insights?q=who+is+my+dentist", "/settings"),
+    *("/words", "/notebook", "/map", "/map?entity=Name1", "/map?entity=Name12"),
+    *("/insights", "/insights?q=who+is+my+dentist", "/settings"),
 ]
+# The tools that clients call, in these shares. Browsing needs no model, so it shows the server's own cost.
+MIXES = {"recalling": ["recall", "recall", "recall", "remember"], "browsing": ["list_memories", "wake_up"]}
 
 
 def fill(ctx: Context, count: int) -> None:
@@ -101,15 +105,16 @@ def time_pages(servers: list[Served], repeats: int) -> None:
         print(f"{'/admin' + page:36}{small:8.1f}{large:8.1f}{large / small:8.2f}")
 
 
-async def time_clients(server: Served, count: int, seconds: float) -> None:
-    """Each official client asks without pause: three recalls to one save."""
+async def time_clients(server: Served, mix: str, count: int, seconds: float) -> None:
+    """Each official client asks without pause."""
     outcomes, waits, key = Counter[str](), [], server.key()
 
     async def work(client: mcp.Client, number: int) -> None:
         pick = random.Random(number)
         while (started := time.perf_counter()) < deadline:
             fact = f"{pick.choice(FACTS)} ({pick.randrange(10**9)})"
-            tool, arguments = ("remember", {"content": fact}) if pick.random() < 0.25 else ("recall", {"query": fact})
+            tool = pick.choice(MIXES[mix])
+            arguments = {"remember": {"content": fact}, "recall": {"query": fact}}.get(tool, {})
             try:
                 result = await client.call_tool(tool, arguments)
                 degraded = '"notice":"' in result.content[0].text
@@ -130,7 +135,7 @@ async def time_clients(server: Served, count: int, seconds: float) -> None:
         rate = len(waits) / (time.perf_counter() - began)
     middle, slow = 1000 * np.percentile(waits, [50, 95])
     cpu = 1000 * (cpu_seconds(server) - cpu_before) / len(waits)
-    print(f"{count:3} clients: {rate:6.1f} calls/s, median {middle:.0f} ms, p95 {slow:.0f} ms", end=", ")
+    print(f"{mix:10}{count:3} clients: {rate:6.1f} calls/s, median {middle:.0f} ms, p95 {slow:.0f} ms", end=", ")
     print(f"server CPU {cpu:.1f} ms a call, {dict(outcomes)}")
 
 
@@ -154,8 +159,8 @@ def main() -> None:
         if options.what == "pages":
             time_pages([small, serve(stack, cluster, options.large)], options.repeats)
         else:
-            for count in (1, options.clients) * 2:
-                asyncio.run(time_clients(small, count, options.seconds))
+            for mix, count in product(MIXES, (1, options.clients) * 2):
+                asyncio.run(time_clients(small, mix, count, options.seconds))
 
 
 if __name__ == "__main__":

@@ -21,9 +21,9 @@ class Addresses:
     def of(cls, settings: Settings, host: str, port: int) -> "Addresses":
         host = _EVERY_INTERFACE.get(host, host).lower()
         public = _checked_public_url(settings.public_url) if settings.public_url else None
-        names = [hostname(name.rpartition("//")[2]) for name in (*settings.allowed_hosts, public or "")]
+        names = [_checked_host(name) for name in (*settings.allowed_hosts, public or "localhost")]
         local = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        return cls(local, public, LOOPBACK | {host, *filter(None, names)})
+        return cls(local, public, LOOPBACK | {host, *names})
 
     def accepts_origin(self, origin: str, host_header: str) -> bool:
         """Only this server's own pages, so not even another port of the same machine."""
@@ -38,6 +38,13 @@ def hostname(authority: str) -> str | None:
     except ValueError:
         return None
     return parts.hostname if is_plain else None
+
+
+def _checked_host(address: str) -> str:
+    name = hostname(address.strip().rpartition("//")[2])
+    if name is None or "*" in name:
+        raise SettingsError(f"ALLOWED_HOSTS cannot hold {address!r}. List plain names, such as memory.lan.")
+    return name
 
 
 def _checked_public_url(url: str) -> str:

@@ -46,24 +46,22 @@ class Issued:
 
 def authenticate(ctx: Context, token: str, kinds: Sequence[CredentialKind]) -> Holder | None:
     """None unless the token is of one of these kinds, and neither it nor what it came from has ended."""
-    holder = identify(ctx, token, kinds)
-    if holder is None:
-        return None
-    with holder.ctx.read() as tx:
-        if not is_live(ctx, tx, holder.credential.id):
-            return None
-    _note_use(holder)
+    holder = identify(ctx, token, kinds, live_only=True)
+    if holder:
+        _note_use(holder)
     return holder
 
 
-def identify(ctx: Context, token: str, kinds: Sequence[CredentialKind]) -> Holder | None:
-    """Whose token this is or was. It may have ended."""
+def identify(ctx: Context, token: str, kinds: Sequence[CredentialKind], *, live_only: bool = False) -> Holder | None:
+    """Whose token this is or was."""
     user = _user_of(token)
     if user is None:
         return None
     with ctx.store.transaction(user, "read") as tx:
         found = tx[Credential].first(secret_hash=_hash(token), kind=list(kinds))
-    return Holder(ctx.acting_as(Caller(user, found.namespaces, found.read_only)), found) if found else None
+        if found is None or (live_only and not is_live(ctx, tx, found.id)):
+            return None
+    return Holder(ctx.acting_as(Caller(user, found.namespaces, found.read_only)), found)
 
 
 def changing(ctx: Context) -> AbstractContextManager[Transaction]:

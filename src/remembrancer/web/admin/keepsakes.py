@@ -65,7 +65,7 @@ def save_page(visit: ThisVisit, name: Text = "", content: Text = "", version: Te
 @router.post("/notebook/delete")
 def delete_page(visit: ThisVisit, name: str) -> Response:
     notebook.delete(visit.ctx, name, visit.namespace)
-    return visit.go("/notebook", "erased")
+    return visit.go("/notebook", "deleted")
 
 
 def _statuses(archived: bool) -> tuple[Status, ...]:
