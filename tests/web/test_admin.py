@@ -14,6 +14,7 @@ from remembrancer.nightly import night
 from remembrancer.records.caller import Caller
 from remembrancer.records.items import STATUSES, TYPES
 from remembrancer.web import admin
+from remembrancer.web.admin.reasons import REASONS
 from remembrancer.web.admin.wording import CHINESE
 from tests.web import sample
 from tests.web.test_oauth import Connector
@@ -298,7 +299,7 @@ def test_a_users_text_stays_text_everywhere(ctx, visit):
 
 
 def test_every_phrase_has_its_chinese():
-    environment, phrases = jinja2.Environment(), {*TYPES, *STATUSES}
+    environment, phrases = jinja2.Environment(), {*TYPES, *STATUSES, *REASONS}
     for template in Path(admin.__file__).with_name("templates").iterdir():
         source = template.read_text(encoding="utf-8")
         calls = jinja2.ext.extract_from_ast(environment.parse(source), ["_"], babel_style=False)

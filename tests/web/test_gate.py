@@ -83,6 +83,12 @@ def test_a_large_body_of_unstated_length_is_refused(served):
     assert (response.status_code, "64 KB" in response.text) == (413, True)
 
 
+def test_a_form_takes_a_memory_of_the_largest_size(served, user):
+    client = signed_in(served, served.key(user))
+    refusal = submit(client, "/admin/memories", content="猫" * 500_001)
+    assert (refusal.status_code, "the limit is 500,000" in refusal.text) == (413, True)
+
+
 def test_repeated_failed_sign_ins_lock_out_only_their_address(served, user):
     def attempt(key, address):
         return served.http().post("/admin/sign-in", data={"key": key}, headers={"X-Forwarded-For": address})

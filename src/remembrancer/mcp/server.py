@@ -49,7 +49,8 @@ def build_server(
         except Exception as error:
             log_crash(params.name, error)
             return _failure(f"{params.name} failed unexpectedly. Ask the person to run `remembrancer doctor`.")
-        return types.CallToolResult(content=[_text(reply.text)], structured_content=reply.structured)
+        blocks = (reply.text, reply.aside) if reply.aside else (reply.text,)
+        return types.CallToolResult(content=list(map(_text, blocks)), structured_content=reply.structured)
 
     return Server(
         "remembrancer",

@@ -71,6 +71,7 @@ def delete(ctx: Context, name: str, namespace: str | None = None) -> Page:
 
 
 def _page_name(name: str) -> str:
+    limits.check_size("name", name.strip(), 10 * limits.PAGE_NAME_CHARACTERS)
     if checked := checks.label("name", " ".join(name.split()), limits.PAGE_NAME_CHARACTERS):
         return checked
     raise InvalidInput("name is required: say which page.")

@@ -4,8 +4,10 @@ from fastapi import APIRouter, Depends
 
 from remembrancer.web.admin import assets, days, exploring, keepsakes, memories, review, settings, sign_in
 from remembrancer.web.admin.visit import check_form
+from remembrancer.web.gate import area_of
 
-_signed_in = APIRouter(dependencies=[Depends(check_form)])
+# A field may be as large as a body, or a long memory could not be edited.
+_signed_in = APIRouter(dependencies=[Depends(check_form)], form_limits={"max_part_size": area_of("/admin").body_limit})
 for _views in (days, memories, review, keepsakes, exploring, settings, sign_in):
     _signed_in.include_router(_views.router, prefix="/admin")
 

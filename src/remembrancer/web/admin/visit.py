@@ -22,7 +22,7 @@ from remembrancer.memory.access.credentials import Holder
 from remembrancer.records.base import digest
 from remembrancer.records.filters import Filter
 from remembrancer.text.clean import clean_text
-from remembrancer.web.admin import assets
+from remembrancer.web.admin import assets, reasons
 from remembrancer.web.admin.wording import LANGUAGES, Wording
 from remembrancer.web.callers import SESSION_COOKIE, CallerHolder
 
@@ -39,7 +39,7 @@ _templates = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
 )
 _templates.globals |= {"asset": assets.address, "languages": LANGUAGES}
-_templates.filters["number"] = "{:,}".format
+_templates.filters |= {"number": "{:,}".format, "reasons": reasons.summed}
 
 
 def unix_lines(text: str) -> str:
