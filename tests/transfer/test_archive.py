@@ -26,12 +26,16 @@ from remembrancer.records.catalogue import record_types
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.items import Alias, Erasure, Memory, Message, Moment, Revision, Word
 from remembrancer.records.runs import Change
+from remembrancer.text.claims import claim_of
+from remembrancer.text.entries import Quote
 from remembrancer.transfer import archive, tables
 from remembrancer.transfer.admission import Records
 from tests.support.exports import bring, chatgpt_chat, exported, stored, texts, upload, write, zipped
 from tests.support.filling import MAY, fill, remember
 from tests.support.home import NO_MODEL
 
+CLAIM = json.loads(json.dumps(claim_of("Ada rows").plain() | {"distinctive": []}))
+DAY = DiaryEntry(id="d", namespace="a", span="day", label="2024-05-03", title="", summary="", updated_at=MAY)
 # What belongs to one store or one engine, and has no record type.
 MACHINERY = {"users", "leases", "state", "receipts", "tallies"}
 
@@ -87,7 +91,8 @@ def memories_of_any_shape(draw):
     for (table, record_type), number in itertools.product(tables.carried_types().items(), "01"):
         fixed = {"id": table + number, "namespace": draw(st.sampled_from(["default", "agent:甲", "Zed"]))}
         fixed |= {"memory_id": "memories0", "other_id": "memories1", "message_id": "messages0", "item_table": "diary"}
-        fixed |= dict.fromkeys(("term", "name", "label"), number)
+        fixed |= {"term": number, "name": number, "span": "day", "label": f"2024-05-1{number}"}
+        fixed |= {"quotes": (Quote("m", "said", "", "Hi", 2.5)._asdict(),), "claim": CLAIM}
         kinds = get_type_hints(record_type)
         names = record_type.__dataclass_fields__.keys() - {"table", "kind", "computed", "bookkeeping"}
         names |= {"kind"} if table in ("runs", "proposals") else set()
@@ -209,8 +214,10 @@ def test_an_old_archive_brings_back_nothing_that_was_erased_forgotten_or_changed
         (lambda data: forged({"table": "credentials", "record": {"id": "key"}}), "not a record"),
         (lambda data: forged({"table": "memories", "record": {"id": "mem"}}), "namespace: Field required"),
         (lambda data: forged(Moment(id="a", namespace="a", content="\0", created_at=MAY)), "cannot be stored"),
+        (lambda data: forged(replace(DAY, label="May")), "do not fit"),
+        (lambda data: forged(replace(DAY, quotes=({"text": 1},))), "do not fit"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_truncated_or_altered_archive_changes_nothing(local, monkeypatch, spoil, cause):
     fill(local)

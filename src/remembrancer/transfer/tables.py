@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import fields
 from datetime import UTC, datetime
 from functools import cache
@@ -11,11 +12,16 @@ from pydantic import TypeAdapter, ValidationError
 
 from remembrancer import limits
 from remembrancer.errors import InvalidInput
+from remembrancer.memory.diary import days_of, label_of
 from remembrancer.records.base import Record
 from remembrancer.records.caller import checked_namespace
 from remembrancer.records.catalogue import record_types
+from remembrancer.records.diary import DiaryEntry
+from remembrancer.records.forgetting import Trace
 from remembrancer.storage.rows import R
+from remembrancer.text.claims import Claim
 from remembrancer.text.clean import clean_text
+from remembrancer.text.entries import Quote
 
 # In the archive's order. What others hang on comes first. A run follows its journal, so that a run in the store
 # means that its journal is there too. Erasures come last, so that they keep out nothing of their own archive.
@@ -31,6 +37,7 @@ ACCESS = ("credentials", "oauth_clients", "failed_sign_ins")
 PASSING = ("turns",)
 
 _YEARS = range(999, 9999)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def carried_types() -> dict[str, type[Record]]:
@@ -54,7 +61,7 @@ def to_plain(record: Record) -> dict[str, Any]:
 def from_plain(record_type: type[R], values: dict[str, Any]) -> R:
     """Anyone can write a file, so every value is checked."""
     try:
-        record: R = _adapter(record_type.table).validate_python(values)
+        record: R = _adapter(record_type).validate_python(values)
     except ValidationError as error:
         first = error.errors()[0]
         raise InvalidInput(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
@@ -63,12 +70,25 @@ def from_plain(record_type: type[R], values: dict[str, Any]) -> R:
             raise InvalidInput(f"{name} holds a value that cannot be stored.")
     if (namespace := values.get("namespace")) is not None and namespace != checked_namespace(str(namespace)):
         raise InvalidInput(f"namespace {namespace!r} is not usable.")
+    try:
+        _try_using(record)
+    except (ValueError, TypeError, KeyError, OverflowError):
+        raise InvalidInput(f"this record of {record.table} has parts that do not fit together.") from None
     return record
 
 
-@cache
-def _adapter(table: str) -> TypeAdapter[Any]:
-    return TypeAdapter(record_types()[table])
+def _try_using(record: Record) -> None:
+    """A malformed one would stop the nightly pass, or forgetting, for all of the user's namespaces."""
+    if isinstance(record, DiaryEntry):
+        first, _ = days_of(record.span, record.label)
+        if label_of(record.span, first) != record.label or not _YEARS[0] < first.year <= _YEARS[-1]:
+            raise ValueError
+        for quote in record.quotes:
+            _adapter(Quote).validate_json(json.dumps(Quote(**quote)), strict=True)
+    elif isinstance(record, Trace):
+        _adapter(Claim).validate_json(json.dumps(record.claim), strict=True)
+        Claim.from_plain({name: value for name, value in record.claim.items() if name != "distinctive"})
+        _adapter(list[str]).validate_python(record.claim["distinctive"])
 
 
 def _is_storable(value: Any) -> bool:
