@@ -203,6 +203,14 @@ def test_an_old_archive_brings_back_nothing_that_was_erased_forgotten_or_changed
     assert not re.search(b"slate|cello", sqlite_home.bytes_on_disk())
 
 
+def test_an_old_archive_does_not_refill_an_erased_namespace(local):
+    fill(local)
+    data = exported(local)
+    forgetting.erase_namespace(local, "default")
+
+    assert upload(local, data).stored.keys() <= {"erasures"}
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [

@@ -19,6 +19,7 @@ from remembrancer.transfer.report import FORGOTTEN, KNOWN
 
 OUT_OF_REACH = "it belongs to, or names something in, a namespace that this key may not use."
 
+_ORPHAN = "belongs to something changed or left out"
 # The field that no two records of a namespace may share.
 _NAME_FIELDS: dict[type[Record], str] = {Word: "term", Page: "name", DiaryEntry: "label"}
 
@@ -117,17 +118,23 @@ class _Gate:
         named = tables.references(record)
         if record.id in self._erased or (isinstance(record, Memory) and is_forgotten(self._job, self._tx, record)):
             return FORGOTTEN
+        if isinstance(record, Page | DiaryEntry) and self._went_with_its_namespace(record):
+            return FORGOTTEN
         if isinstance(record, Erasure) and record.id in self._places:
             return "erased there, but kept here"
         if not isinstance(record, Item) and any(each in self._erased or self._is_left_out(each) for each in named):
-            return "belongs to something changed or left out"
+            return _ORPHAN
         if isinstance(record, MemoryPart) and not (self._job.dry_run or self._places.keys() >= set(named)):
-            return "belongs to something changed or left out"
+            return _ORPHAN
         if isinstance(record, Change) and record.run_id in self._runs:
             return KNOWN
         if (field := _NAME_FIELDS.get(self.type)) and self._is_name_taken(record, field):
             return f"{record.table}: one with that {field} is there already"
         return None
+
+    def _went_with_its_namespace(self, record: Page | DiaryEntry) -> bool:
+        erasure = self._tx[Erasure].get(forgetting.namespace_key(record.namespace))
+        return erasure is not None and record.updated_at <= erasure.erased_at
 
     def _is_left_out(self, record_id: str) -> bool:
         return self._job.has_met(_left_out(record_id))
