@@ -34,6 +34,7 @@ def try_each(home, settings, folder):
         ("remember", {"content": "a", "namespace": huge}, "64"),
         ("remember", {"content": "a", "valid_as_of": huge}, "not a date"),
         ("memory_save", {"content": "a", "metadata": {"a": huge}}, "16,000"),
+        ("memory_save", {"content": "a", "metadata": '{"a":' * 300 + "1" + "}" * 300}, "32"),
         ("learn_word", {"term": "a", "definition": huge}, "10,000"),
         ("notebook", {"action": "write", "name": "a", "content": huge}, "20,000"),
         ("notebook", {"action": "write", "name": huge, "content": "a"}, "60"),
