@@ -124,7 +124,7 @@ def test_the_record_of_injections_is_bounded_and_holds_no_text(home, ctx, monkey
     saved = saving.save(ctx, Draft(content="My dog Biscuit is allergic to chicken")).memory
     ctx.embeddings.model()
     for number in range(5):
-        chat = chat_of(f"What is my dog Biscuit allergic to? ({number})")
+        chat = chat_of(f"What is my dog Biscuit allergic to, part {number}?")
         chats.log(ctx, chat, chats.additions(ctx, chat).offer, "Poultry.")
     with ctx.read() as tx:
         turns = tx[Turn].find()

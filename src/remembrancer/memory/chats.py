@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
@@ -111,9 +111,10 @@ def log(ctx: Context, chat: Chat, made: Offer, reply: str | None, response_id: s
         return
     with ctx.write() as tx:
         turns = _Turns(ctx, tx, chat)
-        turn = turns.held()
+        turn, prompt_ids = turns.held(), []
         for at in chat.newest:
             turn = turns.resent(at) or turns.begin(at)
+            prompt_ids.append(turn.prompt_id)
         if turn is None:
             return
         if chat.is_human_turn:
@@ -122,7 +123,7 @@ def log(ctx: Context, chat: Chat, made: Offer, reply: str | None, response_id: s
             turn = turns.with_reply(turn, without_reasoning(reply))
             turn = replace(turn, response_key=digest(response_id) if response_id else "")
         injections.keep(tx, turn)
-    ctx.embeddings.work_waiting.set()
+    injections.after_logging(ctx, [*prompt_ids, *turn.reply_ids.values()])
 
 
 class _Turns:
@@ -158,9 +159,8 @@ class _Turns:
         if before := self._before(at):
             return turn if turn.conversation_id == before.conversation_id else None
         # Many conversations open with the same words, and one that has gone on is not being retried.
-        later = turn_queries.newest(self._tx, _MOST_UNANSWERED, conversation_id=turn.conversation_id)
-        has_gone_on = any(each.id != turn.id and each.reply_ids for each in later) and bool(turn.reply_ids)
-        return None if has_gone_on or not _is_recent(turn, self._ctx.now()) else turn
+        has_gone_on = turn.reply_ids and self._last(conversation_id=turn.conversation_id) != turn
+        return turn if not has_gone_on and abs(self._ctx.now() - turn.created_at) < _RETRY_WINDOW else None
 
     def of_conversation(self) -> list[Turn]:
         at = self._chat.newest[0]
@@ -204,10 +204,6 @@ class _Turns:
 
     def _last(self, **columns: Any) -> Turn | None:
         return turn_queries.last(self._tx, namespace=self._namespace, **columns)
-
-
-def _is_recent(turn: Turn, now: datetime) -> bool:
-    return abs(now - turn.created_at) < _RETRY_WINDOW
 
 
 def _key(text: str) -> str:

@@ -50,6 +50,7 @@ class CodingSession:
             with self.ctx.write() as tx:
                 prompt_id = injections.log_line(self.ctx, tx, turn, "user", typed(mask_secrets(prompt)))
                 injections.keep(tx, replace(turn, prompt_id=prompt_id))
+        injections.after_logging(self.ctx, [prompt_id])
         return made.block
 
     def replied(self, reply: str) -> None:
@@ -63,6 +64,7 @@ class CodingSession:
                 return
             if reply_id := injections.log_line(self.ctx, tx, turn, "assistant", text):
                 injections.keep(tx, replace(turn, reply_ids=turn.reply_ids | {str(len(turn.reply_ids)): reply_id}))
+        injections.after_logging(self.ctx, [reply_id])
 
     @property
     def _spellings(self) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from remembrancer.context import Context
-from remembrancer.memory import conversations
+from remembrancer.memory import conversations, hiding
 from remembrancer.recall.injection import choose
 from remembrancer.recall.search import Hit
 from remembrancer.records.filters import Filter
@@ -119,6 +119,14 @@ def log_line(ctx: Context, tx: Transaction, turn: Turn, role: Role, text: str) -
     lines = [conversations.Line(role, text).checked()]
     logged = conversations.append(ctx, tx, lines, turn.conversation_id, turn.namespace, turn.project, resent=False)
     return logged[0].id if logged else None
+
+
+def after_logging(ctx: Context, message_ids: Iterable[str | None]) -> None:
+    """Once the transaction is over: hide new lines that reword something forgotten, and have them all embedded."""
+    with ctx.read() as tx:
+        messages = tx[Message].find(id=list(filter(None, message_ids)))
+    hiding.hide_reworded_arrivals(ctx, messages, hurried=True)
+    ctx.embeddings.work_waiting.set()
 
 
 def keep(tx: Transaction, turn: Turn) -> None:

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -91,12 +92,12 @@ class Entry(ABC):
         return text
 
     def _get(self, text: str, path: Sequence[Key]) -> Any:
-        value: Any = self._format.parse(text)
+        value = self._format.parse(text)
         for depth, key in enumerate(path):
-            if type(value) is not (dict if isinstance(key, str) else list):
+            if isinstance(key, str) and not isinstance(value, dict):
                 raise ValueError(f"{'.'.join(map(str, path[:depth])) or 'its top level'} has an unexpected form")
             try:
-                value = value[key]
+                value = getitem(value, key)
             except LookupError:
                 return None
         return value

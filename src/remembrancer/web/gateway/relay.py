@@ -35,10 +35,9 @@ class Relay(Response):
 
     async def _relay(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            body: bytes | None = await self._memory.body() if self._memory else self._body
-            is_first = True
-            while body is not None:
-                body, is_first = await self._forward(body, send, may_retry=is_first), False
+            body = await self._memory.body() if self._memory else self._body
+            if second := await self._forward(body, send, may_retry=True):
+                await self._forward(second, send, may_retry=False)
         except Failure as failure:
             if not self._is_streaming:
                 await failure.response(self._protocol, {MEMORY_HEADER: self._outcome})(scope, receive, send)

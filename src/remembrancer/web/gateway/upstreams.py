@@ -8,13 +8,13 @@ import httpx2
 from pydantic import SecretStr
 from starlette.requests import Request
 
+from remembrancer.web.addresses import LOOPBACK
 from remembrancer.web.callers import presented_key
 from remembrancer.web.gateway.failures import Failure
 
 Vendor = Literal["OPENAI", "ANTHROPIC"]
 
 _CONNECT_SECONDS = 10.0
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 # Names, or their beginnings.
 _OF_ONE_HOP = ("connection", "keep-alive", "proxy-", "trailer", "transfer-encoding", "upgrade", "content-length")
 _OF_THE_CALLER = (
@@ -85,7 +85,7 @@ class Upstream:
             timeout=httpx2.Timeout(self._timeout, connect=_CONNECT_SECONDS),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
             # Text meant for this machine must not travel through a proxy.
-            trust_env=self._base.host not in _THIS_MACHINE,
+            trust_env=self._base.host not in LOOPBACK,
         )
         return self._client
 
