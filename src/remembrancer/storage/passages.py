@@ -11,7 +11,6 @@ from remembrancer.text.passages import speakers, split_passages
 from remembrancer.text.sentences import sentences
 from remembrancer.text.terms import terms
 
-
 # The values of `asks`, above 0 for no question.
 HOLDS_QUESTION, ENDS_IN_QUESTION, ONLY_QUESTIONS = 1, 2, 3
 
