@@ -119,11 +119,14 @@ def test_a_message_stays_hidden_while_any_cause_is_forgotten(ctx):
     first, second = save(ctx, "The user is allergic to latex"), save(ctx, "The user plays the cello")
     forgetting.forget(ctx, first.id)
     forgetting.erase(ctx, second.id)
+    night.run(ctx)
 
     forgetting.restore(ctx, first.id)
     assert forgetting.count_hidden(ctx) == 1
     forgetting.restore(ctx, message.id)
     assert forgetting.count_hidden(ctx) == 0
+    assert night.run(ctx).counts["messages_read"] == 1
+    assert learned(ctx) == []
 
 
 def test_undo_does_not_bring_back_a_forgotten_diary_text(ctx):

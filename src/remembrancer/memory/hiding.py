@@ -118,7 +118,11 @@ def reveal(ctx: Context, tx: Transaction, item: Searchable) -> None:
     freed = list(ids - {each.item_id for each in tx[Hiding].find(item_id=list(ids))})
     for record_type in (Message, Memory):
         tx[record_type].mark(freed, hidden=False)
-    diary_writing.invalidate(ctx, tx, [item, *tx[Message].find(id=freed)])
+    messages = tx[Message].find(id=freed)
+    # The pass may have passed over them while they were hidden.
+    cited = {each.message_id for each in tx[Citation].find(message_id=freed)}
+    tx[Message].mark((each.id for each in messages if each.role == "user" and each.id not in cited), digested=False)
+    diary_writing.invalidate(ctx, tx, [item, *messages])
     diary_writing.rewrite_stale(ctx, tx)
 
 
