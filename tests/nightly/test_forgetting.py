@@ -11,6 +11,7 @@ from remembrancer.records.caller import Caller
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Message
+from remembrancer.transfer import archive
 from tests.support.nights import TUESDAY, everything, in_sight, learned, rows, save, say
 
 CHAT = (
@@ -142,7 +143,7 @@ def test_undo_does_not_bring_back_a_forgotten_diary_text(ctx):
     assert rows(ctx, DiaryEntry) == []
 
 
-def test_erasing_leaves_nothing_in_any_record_or_on_the_disk(home, ctx):
+def test_erasing_leaves_nothing_in_any_record_or_on_the_disk(home, ctx, tmp_path):
     first = save(ctx, "The vault word is quokka-7731")
     night.run(ctx)
     editing.edit(ctx, first.id, Details(content="The vault word is quokka-7731, in lower case"))
@@ -158,6 +159,8 @@ def test_erasing_leaves_nothing_in_any_record_or_on_the_disk(home, ctx):
 
     assert "quokka" not in everything(ctx)
     assert b"quokka" not in home.bytes_on_disk()
+    archive.export(ctx, tmp_path / "archive.jsonl")
+    assert b"quokka" not in (tmp_path / "archive.jsonl").read_bytes()
     assert editing.get(ctx, latest.id).status == "active"
     assert "squash" in diary.entry(ctx, "day", date(2026, 3, 11)).summary
 
