@@ -120,6 +120,21 @@ def test_the_latest_of_many_corrections_comes_first(local):
     assert found(local, "when was the rent 860?")[0] == "My rent is £860 a month."
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later", "query"),
+    [
+        ("房租每月三千二。", "房租涨到每月三千六了。", "房租每月多少？"),
+        ("The dentist is on 25 June 2026 at nine.", "The dentist is on 25 June 2026 at four.", "dentist next week"),
+    ],
+)
+def test_neither_wording_nor_a_shared_date_singles_out_what_was_corrected(sqlite_home, local, earlier, later, query):
+    sqlite_home.clock.set("2026-06-17T12:00:00+00:00")
+    local.remember(earlier)
+    local.remember(later)
+
+    assert found(local, query) == [later, earlier]
+
+
 def test_what_was_derived_ranks_below_what_was_saved(local):
     local.remember("The user keeps bees on the roof.")
     local.remember("The user keeps bees on a roof.", derived=True)

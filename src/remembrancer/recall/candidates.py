@@ -16,6 +16,8 @@ from remembrancer.text.terms import query_terms
 # How many passages before and after count as a passage's context.
 REACH = 2
 _WIDTH = 32
+# A line of talk says less, and leans more on the lines around it.
+_WIDTH_OF_TALK = 80
 _LEADERS = 8
 _MOST_PERIODS = 3
 # People often tell of a thing some days after it.
@@ -51,11 +53,15 @@ def gather(
     held = statistics.holders
     rarity = {term: _rarity(statistics, term) for term in query.terms if term in held or term not in query.date_terms}
     names = {terms: closeness for name, closeness in related.items() if (terms := tuple(query_terms(name)))}
-    code, width = embedded and embedded.code, max(limit + _LEADERS, _WIDTH)
+    code, width = embedded.code if embedded else None, max(limit + _LEADERS, _WIDTH)
 
-    lists = [search.by_terms({term: rarity[term] for term in rarity if term in held}, width, limit)]
-    if code is not None:
-        lists.append(search.by_vector(code, width, limit))
+    def matches(count: int) -> list[list[Passage]]:
+        by_terms = search.by_terms({term: rarity[term] for term in rarity if term in held}, count, limit)
+        return [by_terms] if code is None else [by_terms, search.by_vector(code, count, limit)]
+
+    lists = matches(width)
+    if width < _WIDTH_OF_TALK and any(passage.speaker is not None for each in lists for passage in each[:_LEADERS]):
+        lists = matches(_WIDTH_OF_TALK)
     for period in query.periods[:_MOST_PERIODS]:
         lists.append(search.by_time(period.start, period.end + _TOLD_WITHIN, code, width))
     lists.append(search.beside([passage for each in lists for passage in each[:_LEADERS]], REACH))

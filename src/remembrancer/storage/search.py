@@ -20,7 +20,7 @@ from remembrancer.storage.transaction import Transaction
 _POSTINGS_PER_TERM = 2_000
 _PASSAGES_PER_PERIOD = 1_000
 # So that one long text cannot crowd out the rest.
-_PASSAGES_PER_ITEM = 6
+_PASSAGES_PER_ITEM = 10
 # Looking one passage up takes as long as this many rows of a scan.
 _LOOK_UP_COST = 10
 _LONGEST_NAMED_PERIOD = timedelta(days=31)
@@ -70,7 +70,7 @@ def has_graph(tx: Transaction) -> bool:
 
 
 def unread_statements(but_for: Collection[str]) -> Condition:
-    """Narrows a search of messages to the person's own that do more than ask, and that the nightly pass has yet to read."""
+    """Narrows messages to the person's own that do more than ask, and that the nightly pass has yet to read."""
     condition = where("i.digested = 0 AND i.role = 'user' AND p.asks < ?", ONLY_QUESTIONS)
     return condition & where("NOT (i.id = ANY(?))", list(but_for)) if but_for else condition
 
