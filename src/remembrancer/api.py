@@ -15,12 +15,15 @@ from remembrancer.records.filters import Filter
 from remembrancer.records.items import Item, Memory, Searchable, Status
 from remembrancer.settings import Settings, load_settings
 from remembrancer.storage.store import Store
+from remembrancer.transfer import backups
 
 
 def open_context(settings: Settings, caller: Caller, clock: Clock = system_clock, *, download: bool = True) -> Context:
     """Open the store. The model is not loaded until it is needed."""
     store = Store(settings)
-    return Context(store, Embeddings(store, settings, download=download), settings, caller, clock)
+    ctx = Context(store, Embeddings(store, settings, download=download), settings, caller, clock)
+    backups.reach_with_erasures(ctx)
+    return ctx
 
 
 def open(
