@@ -1,7 +1,9 @@
 import json
 from datetime import UTC, date, datetime, timedelta
+from typing import Literal
 
 import pytest
+from pydantic import BaseModel
 
 from remembrancer.memory import diary, forgetting, runs
 from remembrancer.memory.drafts import Draft
@@ -127,11 +129,18 @@ def test_a_real_server_is_understood_and_whatever_it_writes_the_day_is_kept(sqli
     ctx = sqlite_home.context(**NO_MODEL)
     say(ctx, "I adopted a greyhound yesterday.")
 
-    with llama_server(most_tokens=100) as url:
-        done = sqlite_home.json("nightly", chat_url=f"{url}/v1", chat_model=MODEL, **NO_MODEL)
+    class Colour(BaseModel):
+        name: Literal["teal", "ochre"]
 
+    with llama_server(most_tokens=40) as url:
+        settings = {"chat_url": f"{url}/v1", "chat_model": MODEL, **NO_MODEL}
+        answer = chat_model.Chat(sqlite_home.context(**settings).settings).ask("Name a colour.", {}, Colour)
+        done = sqlite_home.json("nightly", **settings)
+
+    # Only the schema can have told it these names.
+    assert answer.name in ("teal", "ochre")
     assert done["chat_calls"] >= 1
-    assert done["chat_tokens"] > 100
+    assert done["chat_tokens"] > 100, done["note"]
     assert "endpoint" not in done["note"]
     assert bool(done["fallbacks"]) == ("plain method" in done["note"])
     assert "greyhound" in diary.entry(ctx, "day", date(2026, 3, 9)).summary.lower()
