@@ -169,6 +169,18 @@ def test_a_memory_from_adding_to_erasing_by_keyboard_and_mouse(visit):
     expect(page.locator("main")).not_to_contain_text("under the mat")
 
 
+def test_a_refused_form_keeps_what_was_typed(visit):
+    page = visit()
+    page.goto("/admin/memories")
+    page.locator(".adder summary").click()
+    page.locator("textarea").fill("The spare key is under the fern.")
+    page.get_by_label("Tags").fill("x" * 201)
+    press(page, "Remember")
+    shows(page, "the limit is 200")
+    follow(page, "Go back")
+    expect(page.get_by_role("textbox", name="Memory")).to_have_value("The spare key is under the fern.")
+
+
 def test_moments_words_and_the_notebook(ctx, visit):
     page = visit()
     follow(page, "Moments")

@@ -40,7 +40,7 @@ function place(element, attributes) {
 function frame() {
   const all = svg.getBBox();
   const fitting = Math.min(svg.clientWidth / (all.width + 40), svg.clientHeight / (all.height + 40));
-  const scale = Math.min(Math.max(fitting, 0.62), 1.05);
+  const scale = Math.min(Math.max(fitting, 0.78), 1.05);
   const middle = fitting < scale ? spot(nodes.values().next().value).x : all.x + all.width / 2;
   box.width = svg.clientWidth / scale;
   box.height = svg.clientHeight / scale;

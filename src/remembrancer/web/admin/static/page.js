@@ -56,4 +56,10 @@ addEventListener("submit", (event) => {
 });
 addEventListener("pageshow", () => {
   for (const form of document.forms) form.removeAttribute("aria-busy");
+  // After going back, the browser restores what was typed. Unfold it.
+  setTimeout(() => {
+    for (const field of document.querySelectorAll("details textarea")) {
+      if (field.value !== field.defaultValue) field.closest("details").open = true;
+    }
+  });
 });
