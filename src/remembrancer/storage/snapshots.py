@@ -99,12 +99,6 @@ class Snapshots:
         """Give a snapshot other content under the same name."""
         self._compact_copy(source).replace(snapshot.path)
 
-    def replace_all(self) -> None:
-        earlier = self.newest_first()
-        self.take("daily")
-        for snapshot in earlier:
-            snapshot.path.unlink()
-
     def _compact_copy(self, source: Path) -> Path:
         draft = self.scratch / "snapshot"
         draft.unlink(missing_ok=True)

@@ -55,7 +55,7 @@ class SqliteEngine:
         self.location = str(self.path)
         self.snapshots = Snapshots(self.path)
         # What an erase takes with it is decided above this layer, so whoever opens the store supplies this.
-        self.erase_in_backups: Callable[[], None] = self.snapshots.replace_all
+        self.erase_in_backups: Callable[[], None] | None = None
         self._idle: list[apsw.Connection] = []
         # Threads queue here, which is fairer and quicker than polling the file's lock.
         self._writer = threading.Lock()
@@ -97,6 +97,8 @@ class SqliteEngine:
 
     def _scrub(self, pending: int) -> None:
         if self.snapshots.newest_first():
+            if self.erase_in_backups is None:
+                raise StorageError("this process cannot clear the backups")
             self.erase_in_backups()
         with self._connection() as database:
             # secure_delete alone misses the copies that SQLite leaves behind when it rebalances pages.
