@@ -125,17 +125,19 @@ def test_replies_stay_within_their_budget_in_a_large_store(talker, companion):
     assert sum(len(tool.model_dump_json()) for tool in companion.tools()) < 20_000
 
 
-def test_a_real_server_is_understood_and_whatever_it_writes_the_day_is_kept(sqlite_home):
+def test_a_real_server_is_understood_and_whatever_it_writes_the_day_is_kept(sqlite_home, monkeypatch):
+    # The tiny model can ramble up to the limit, at a few tokens a second.
+    monkeypatch.setattr(chat_model, "ANSWER_TOKENS", 60)
     ctx = sqlite_home.context(**NO_MODEL)
     say(ctx, "I adopted a greyhound yesterday.")
 
     class Colour(BaseModel):
         name: Literal["teal", "ochre"]
 
-    with llama_server(most_tokens=40) as url:
-        settings = {"chat_url": f"{url}/v1", "chat_model": MODEL, **NO_MODEL}
-        answer = chat_model.Chat(sqlite_home.context(**settings).settings).ask("Name a colour.", {}, Colour)
-        done = sqlite_home.json("nightly", **settings)
+    with llama_server() as url:
+        talker = sqlite_home.context(chat_url=f"{url}/v1", chat_model=MODEL, **NO_MODEL)
+        answer = chat_model.Chat(talker.settings).ask("Name a colour.", {}, Colour)
+        done = night.run(talker).report()
 
     # Only the schema can have told it these names.
     assert answer.name in ("teal", "ochre")

@@ -17,7 +17,10 @@ _REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 @contextmanager
 def llama_server(context=2048, most_tokens=256):
-    """Yields the server's address, without `/v1`. The first use installs it and converts the model."""
+    """Yields the server's address, without `/v1`. The first use installs it and converts the model.
+
+    `most_tokens` holds only for requests that set no limit of their own.
+    """
     program, port = installed("llama", "llama.cpp ==9222 cpu*") / "llama-server", free_port()
     command = [program, "-m", _model_file(), "-a", MODEL, "--host", "127.0.0.1", "--port", port, "--offline", "--no-ui"]
     command += ["-t", 1, "-np", 1, "-c", context, "-n", most_tokens, "--cache-ram", 0]
