@@ -67,6 +67,6 @@ def fill(home, ctx):
     for days, texts in CONVERSATIONS.items():
         home.clock.offset = -timedelta(days=days)
         conversations.log(ctx, [Line("assistant" if at % 2 else "user", text) for at, text in enumerate(texts)])
-    conversations.log(ctx, [Line("user", "“生日快乐”用葡萄牙语怎么说？"), Line("assistant", "可以说 Parabéns。")])
+    conversations.log(ctx, [Line("user", "生日快乐用葡萄牙语怎么说？"), Line("assistant", "可以说 Parabéns。")])
     graph.consolidate(ctx)
     night.run(ctx)

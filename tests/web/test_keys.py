@@ -78,7 +78,8 @@ def test_a_confined_key_learns_nothing_of_other_namespaces(served, user):
     assert api.delete("/api/namespaces/work").status_code == 403
 
 
-def test_a_read_only_key_changes_nothing(served, user):
+def test_a_read_only_key_changes_nothing(sqlite_server, user):
+    served = sqlite_server
     sample.fill(served.home, served.ctx.acting_as(Caller(user)))
     full, key = served.http(served.key(user)), served.key(user, read_only=True)
     api, page = served.http(key), signed_in(served, key)

@@ -13,6 +13,10 @@ def ok(response):
     return response.json() if response.content else None
 
 
+def nested(levels):
+    return {"a": nested(levels - 1)} if levels else 1
+
+
 def contents(api, **query):
     return [each["content"] for each in ok(api.get("/api/memories", params=query))["memories"]]
 
@@ -51,6 +55,7 @@ def test_a_mistake_is_named(api):
         response = api.post("/api/memories", json=body)
         assert (response.status_code, named in response.json()["error"]["message"]) == (400, True)
     assert api.post("/api/memories", json={"content": "x" * 500_001}).status_code == 413
+    assert api.post("/api/memories", json={"content": "x", "metadata": nested(300)}).status_code == 413
     assert api.put("/api/timezone", json={"timezone": "Mars/Olympus"}).status_code == 400
 
 
