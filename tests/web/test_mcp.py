@@ -2,6 +2,8 @@
 
 import json
 import threading
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx2
@@ -27,6 +29,16 @@ def test_each_toolset_has_its_address(served, user, mode):
     served.mcp(key, mode=mode).remember(content="Łódź 東京 🦊 is where the spare key is")
     [hit] = served.mcp(key, "/mcp/records", mode=mode).memory_search(query="spare key")["hits"]
     assert hit["content"].startswith("Łódź 東京 🦊")
+
+
+def test_slow_requests_hold_nobody_up(sqlite_server, user):
+    key = sqlite_server.key(user)
+    with ExitStack() as stack:
+        for _ in range(6):
+            slow = stack.enter_context(closing(HTTPConnection("127.0.0.1", sqlite_server.port)))
+            # Its body never comes.
+            slow.request("POST", "/mcp", headers=bearer(key) | {"Content-Length": "10"})
+        assert sqlite_server.mcp(key).remember(content="Ines drinks oolong.")["created"]
 
 
 def test_the_typescript_client_connects(sqlite_server, user):

@@ -17,7 +17,7 @@ from remembrancer.web.gate import Gate, is_under
 
 def create_app(ctx: Context, addresses: Addresses) -> FastAPI:
     """`ctx` is the owner's. Routes act in the caller's, which the gate derives from it."""
-    endpoints = mcp.Endpoints()
+    endpoints = mcp.Endpoints(ctx.settings)
     app = FastAPI(
         title="Remembrancer",
         version=__version__,

@@ -1,21 +1,47 @@
 """MCP over streamable HTTP. It is stateless, so any server can answer any request."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
 
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from remembrancer.mcp.catalogue import TOOLSET_NAMES, ToolsetName, load_toolset
 from remembrancer.mcp.server import Request, build_server
 from remembrancer.mcp.toolset import Call
+from remembrancer.settings import Settings
 from remembrancer.web import gate, problems
 
 PATHS: dict[str, ToolsetName] = {"/mcp": "companion", **{f"/mcp/{name}": name for name in TOOLSET_NAMES}}
 
+_AT_ONCE = 4
+# Calls then spend most of their time waiting for the network.
+_AT_ONCE_WITH_ENDPOINT = 32
+_TURN_SECONDS = 0.5
+
+
+@dataclass
+class _InTurn:
+    """Lets requests in a few at a time, since many threads spend their time fighting over the interpreter.
+
+    One that takes long gives up its place and carries on, so that it holds nobody up.
+    """
+
+    app: ASGIApp
+    places: asyncio.Semaphore
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self.places:
+            answering = asyncio.ensure_future(self.app(scope, receive, send))
+            await asyncio.wait([answering], timeout=_TURN_SECONDS)
+        await answering
+
 
 class Endpoints:
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._managers = {
             name: StreamableHTTPSessionManager(
                 build_server(load_toolset(name), _call_for, problems.explain),
@@ -24,8 +50,9 @@ class Endpoints:
             )
             for name in TOOLSET_NAMES
         }
+        places = asyncio.Semaphore(_AT_ONCE_WITH_ENDPOINT if settings.embedding_url else _AT_ONCE)
         self.routes = [
-            Route(path + slash, StreamableHTTPASGIApp(self._managers[name]))
+            Route(path + slash, _InTurn(StreamableHTTPASGIApp(self._managers[name]), places))
             for path, name in PATHS.items()
             for slash in ("", "/")
         ]

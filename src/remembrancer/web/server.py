@@ -1,6 +1,7 @@
 """`remembrancer serve`: takes the port, loads the model, and answers until it is stopped."""
 
 import errno
+import gc
 import logging
 import os
 import socket
@@ -31,6 +32,8 @@ def serve(ctx: Context, host: str, port: int) -> None:
         worker.start()
         app = create_app(ctx, addresses)
         _wait_for_cached_model(ctx)
+        # What is loaded by now stays for good, so the collector need not walk it again under load.
+        gc.freeze()
         link = sign_in_link(ctx, addresses)
         try:
             listener.listen()
