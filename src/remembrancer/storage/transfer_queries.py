@@ -58,8 +58,9 @@ def forgotten(tx: Transaction, record_type: type[R]) -> list[R]:
 def first_logged_live(tx: Transaction, namespace: str, conversation_id: str) -> datetime | None:
     """When logging of a conversation began, as it happened and not by an import."""
     condition = equal(namespace=namespace, conversation_id=conversation_id, dated=False)
-    [(first,)] = tx[Message].values("min(created_at)", condition)
-    return None if first is None else to_time(first)
+    # Asked for min(created_at), SQLite walks the whole namespace by time.
+    rows = tx[Message].values("created_at", condition, "ORDER BY position LIMIT 1")
+    return to_time(rows[0][0]) if rows else None
 
 
 def put_journal(tx: Transaction, changes: list[Change]) -> None:
