@@ -1,5 +1,6 @@
 import json
 from datetime import date
+from functools import partial
 
 import pytest
 
@@ -208,3 +209,21 @@ def test_an_edit_or_a_move_reaches_the_diary(ctx):
     assert rows(ctx, DiaryEntry, namespace="default") == []
     night.run(ctx)
     assert "90k" in diary.entry(ctx, "day", date(2026, 3, 11), "work").summary
+
+
+@pytest.mark.parametrize("act", [forgetting.forget, forgetting.erase, partial(forgetting.forget, into="trashed")])
+def test_saving_it_again_on_purpose_ends_the_hiding_of_new_messages(home, ctx, act):
+    say(ctx, "My dentist is Dr Okoro.")
+    act(ctx, save(ctx, "The user's dentist is Dr Okoro").id)
+    for other in ("The user asked to forget that their dentist is Dr Okoro", "The user's dentist is not Dr Okoro"):
+        save(ctx, other)
+    say(ctx, "Yes, my dentist is Dr Okoro.", at=TUESDAY)
+
+    again = save(ctx, "the user's dentist is Dr Okoro.")
+    say(ctx, "As you know, my dentist is Dr Okoro.", at=TUESDAY)
+    home.clock.set("2026-05-11T12:00:00+00:00")
+    night.run(ctx)
+
+    assert hidden(ctx) == ["My dentist is Dr Okoro.", "Yes, my dentist is Dr Okoro."]
+    forgetting.forget(ctx, again.id)
+    assert len(hidden(ctx)) == 3

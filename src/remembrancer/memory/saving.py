@@ -6,7 +6,7 @@ from typing import Any
 
 from remembrancer.context import Context
 from remembrancer.errors import ModelError
-from remembrancer.memory import checks, editing, graph, lookup, similar
+from remembrancer.memory import checks, editing, graph, lookup, similar, traces
 from remembrancer.memory.drafts import Draft, is_date_tag, tagged_date
 from remembrancer.records.base import digest, new_id
 from remembrancer.records.items import Memory
@@ -43,6 +43,7 @@ def save(ctx: Context, draft: Draft) -> Saved:
         if target and tx[Memory].count(id=target.id, status="active", words_digest=target.words_digest):
             draft = replace(draft, replaces=target.id)
         saved = save_checked(ctx, tx, draft)
+        traces.release(tx, saved.memory)
     return with_similar(ctx, replace(saved, notice=notice))
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from remembrancer.records.base import digest
 from remembrancer.records.forgetting import Trace
-from remembrancer.records.items import Kind, Message, Searchable
+from remembrancer.records.items import Kind, Memory, Message, Searchable
 from remembrancer.storage import night_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text import claims
@@ -24,6 +24,8 @@ _MOST_ANCHORS = 12
 _LONGEST_SPREAD = 500
 _LEAST_SPREAD = 6
 _LONGEST_DOUBTED = 2_500
+# A longer text is a document, which may hold a forgotten sentence unnoticed.
+_LONGEST_RELEASING = 2_500
 # A term is distinctive while no more passages than this hold it.
 _FEW_HOLDERS = 30
 _KINDS: tuple[Kind, ...] = ("message", "memory")
@@ -68,13 +70,35 @@ def sentences_of(tx: Transaction, item: Searchable) -> list[Sentence]:
 def leave(tx: Transaction, namespace: str, cause_id: str, forgotten: Sequence[Sentence], now: datetime) -> None:
     traces = []
     for sentence in forgotten:
-        claim = sentence.claim.renamed(mark).plain() | {"distinctive": list(map(mark, sentence.distinctive))}
+        marked = sentence.claim.renamed(mark)
+        claim = marked.plain() | {"distinctive": list(map(mark, sentence.distinctive))}
+        if sentence.anchors and tx[Trace].get(_trace_id(namespace, cause_id, marked.terms)):
+            continue  # It was released.
         for anchor in list(map(mark, sentence.anchors)) or [""]:
-            key = digest(namespace, cause_id, claim["terms"], anchor)
+            key = _trace_id(namespace, cause_id, marked.terms, anchor)
             traces.append(
                 Trace(id=key, namespace=namespace, cause_id=cause_id, anchor=anchor, claim=claim, created_at=now)
             )
     tx[Trace].put(*traces)
+
+
+def release(tx: Transaction, saved: Memory) -> None:
+    """Stop recognising the sentences that were deliberately saved again. What they hid so far stays hidden.
+
+    Each keeps a trace with no anchor, so that emptying the trash does not leave its traces afresh.
+    """
+    if len(saved.content) > _LONGEST_RELEASING or not tx[Trace].first(namespace=saved.namespace):
+        return
+    for piece in _pieces(saved.content):
+        said = claims.claim_of(piece).renamed(mark)
+        for trace in tx[Trace].find(namespace=saved.namespace, anchor=list(said.terms)):
+            if (claim := _claim(trace)).terms == said.terms and claim.negative == said.negative:
+                tx[Trace].delete(trace.id)
+                tx[Trace].put(replace(trace, id=_trace_id(trace.namespace, trace.cause_id, claim.terms), anchor=""))
+
+
+def _trace_id(namespace: str, cause_id: str, terms: claims.Terms, anchor: str = "") -> str:
+    return digest(namespace, cause_id, terms, anchor)
 
 
 def candidates(tx: Transaction, namespace: str, kind: Kind, forgotten: Sequence[Sentence]) -> list[str]:
