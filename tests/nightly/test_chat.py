@@ -76,7 +76,7 @@ def test_forgetting_rewrites_what_the_model_wrote_and_it_is_not_sent_again(talke
     assert "greyhound" not in repr(chat.requests[0])
 
 
-@pytest.mark.parametrize("answer", ["lorem", {"title": "lorem", "summary": "lorem"}, None, 401, 503])
+@pytest.mark.parametrize("answer", ["lorem", {"title": "lorem", "summary": "lorem"}, None, 400, 401, 503])
 def test_nonsense_a_refusal_or_an_outage_falls_back_and_one_undo_reverts_it(talker, chat, answer):
     saved = [save(talker, f"Locker {number} holds skates") for number in range(10)]
     say(talker, "I play the cello.")
@@ -90,6 +90,18 @@ def test_nonsense_a_refusal_or_an_outage_falls_back_and_one_undo_reverts_it(talk
     runs.undo(talker, done.run_id)
     assert sorted(each.content for each in rows(talker, Memory, status="active")) == [each.content for each in saved]
     assert rows(talker, DiaryEntry) == []
+
+
+@pytest.mark.parametrize(("unsupported", "calls"), [("max_tokens", 3), ("temperature", 3), ("json_schema", 4)])
+def test_a_request_is_put_in_the_form_that_the_endpoint_takes(talker, chat, unsupported, calls):
+    say(talker, "I adopted a greyhound yesterday.", "I play the cello.")
+    chat.unsupported = unsupported
+    chat.answers = {"Entry": f"<think>Like {{this}}?</think>{json.dumps(ENTRY)}", "Facts": {"facts": []}}
+
+    report = night.run(talker).report()
+
+    assert (report["fallbacks"], report["chat_calls"]) == (0, calls)
+    assert diary.entry(talker, "day", date(2026, 3, 9)).title == ENTRY["title"]
 
 
 def test_calls_are_bounded_and_an_idle_day_or_a_dry_run_makes_none(home, talker, chat, monkeypatch):

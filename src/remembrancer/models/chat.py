@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from remembrancer.errors import ModelError
 from remembrancer.settings import Settings
+from remembrancer.text.spoken import without_reasoning
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
@@ -45,6 +46,10 @@ class _Passing(ModelError):
     """A failure that another attempt may not meet."""
 
 
+class _Unaccepted(ModelError):
+    """A refusal that the same question in another form may not meet."""
+
+
 @dataclass
 class Usage:
     calls: int = 0
@@ -59,28 +64,33 @@ class Chat:
         self.usage = Usage()
         self._settings = settings
         self._failures: list[str] = []
-        self._options: dict[str, Any] = {"max_tokens": ANSWER_TOKENS, "temperature": 0.2}
+        # Which of the `_forms` the endpoint has accepted.
+        self._form: int | None = None
 
     def ask(self, instructions: str, data: object, shape: type[Answer]) -> Answer:
         """`data` travels as JSON in a message of its own, so that nothing in it can pass for an instruction."""
         if len(self._failures) >= _MOST_FAILURES_IN_A_ROW:
             raise ModelError(self._failures[-1])
-        schema = {"name": shape.__name__, "strict": True, "schema": shape.model_json_schema()}
-        request = {
-            "model": self._settings.chat_model or "default",
-            "messages": [
-                {"role": "system", "content": instructions},
-                {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
-            ],
-            "response_format": {"type": "json_schema", "json_schema": schema},
-        }
         try:
-            answer = _read(self._complete(request), shape)
+            answer = _read(self._in_accepted_form(_forms(instructions, data, shape)), shape)
         except ModelError as error:
             self._failures.append(str(error))
             raise
         self._failures.clear()
         return answer
+
+    def _in_accepted_form(self, forms: list[dict[str, Any]]) -> str:
+        if self._form is not None:
+            return self._complete(forms[self._form])
+        for at, form in enumerate(forms):
+            try:
+                content = self._complete(form)
+            except _Unaccepted as error:
+                refusal = error
+            else:
+                self._form = at
+                return content
+        raise refusal
 
     def _complete(self, request: dict[str, Any]) -> str:
         for _ in range(_ATTEMPTS - 1):
@@ -95,7 +105,7 @@ class Chat:
         if self.usage.calls >= MOST_CALLS or self.usage.tokens >= MOST_TOKENS:
             raise ModelError("This run has used up its budget for the chat model.")
         self.usage.calls += 1
-        body = self._post(request | self._options)
+        body = self._post({"model": self._settings.chat_model or "default"} | request)
         try:
             reply = _Reply.model_validate_json(body)
         except ValidationError:
@@ -121,7 +131,7 @@ class Chat:
                 trust_env=url.host not in _THIS_MACHINE,
             ) as response:
                 if not response.is_success:
-                    raise self._refusal(response.status_code)
+                    raise _refusal(response.status_code)
                 for chunk in response.iter_bytes():
                     body += chunk
                     if len(body) > _MAX_REPLY_BYTES or time.monotonic() > deadline:
@@ -134,18 +144,40 @@ class Chat:
             raise _Passing("The chat endpoint could not be reached. Check CHAT_URL, and that it is running.") from None
         return body
 
-    def _refusal(self, status: int) -> ModelError:
-        problem = f"The chat endpoint answered with status {status}."
-        if status == 400 and "max_tokens" in self._options:
-            # Reasoning models take neither option.
-            self._options = {"max_completion_tokens": 4 * ANSWER_TOKENS}
-            return _Passing(problem)
-        if status == 429 or status >= 500:
-            return _Passing(f"{problem} Check its log or quota.")
-        return ModelError(f"{problem} Check {'CHAT_KEY' if status in (401, 403) else 'CHAT_URL and CHAT_MODEL'}.")
+
+def _forms(instructions: str, data: object, shape: type[BaseModel]) -> list[dict[str, Any]]:
+    """One question as different endpoints take it, the commonest first."""
+    schema = shape.model_json_schema()
+
+    def form(instructions: str, response_format: dict[str, Any], **options: float) -> dict[str, Any]:
+        messages = [
+            {"role": "system", "content": instructions},
+            {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
+        ]
+        return {"messages": messages, "response_format": response_format, **options}
+
+    by_schema = {"type": "json_schema", "json_schema": {"name": shape.__name__, "strict": True, "schema": schema}}
+    spelt_out = f"{instructions}\nThe answer must fit this JSON Schema: {json.dumps(schema)}"
+    return [
+        form(instructions, by_schema, max_tokens=ANSWER_TOKENS, temperature=0.2),
+        # Reasoning models take neither of those options.
+        form(instructions, by_schema, max_completion_tokens=4 * ANSWER_TOKENS),
+        # DeepSeek and others take no schema.
+        form(spelt_out, {"type": "json_object"}, max_tokens=4 * ANSWER_TOKENS),
+    ]
+
+
+def _refusal(status: int) -> ModelError:
+    problem = f"The chat endpoint answered with status {status}."
+    if status == 429 or status >= 500:
+        return _Passing(f"{problem} Check its log or quota.")
+    if status in (401, 403):
+        return ModelError(f"{problem} Check CHAT_KEY.")
+    return (_Unaccepted if status in (400, 422) else ModelError)(f"{problem} Check CHAT_URL and CHAT_MODEL.")
 
 
 def _read(content: str, shape: type[Answer]) -> Answer:
+    content = without_reasoning(content)
     try:
         # Servers that ignore the schema tend to put the JSON in a code fence.
         return shape.model_validate_json(content[content.find("{") : content.rfind("}") + 1])
