@@ -100,4 +100,4 @@ def _read_file(file: Path) -> dict[str, Any]:
         return {}
     except (OSError, ValueError) as error:
         raise SettingsError(f"Cannot read {file}: {error}") from None
-    return {name.lower(): value for name, value in values.items()}
+    return {name.lower(): value for name, value in values.items() if value != ""}

@@ -18,7 +18,8 @@ def main() -> None:
     from remembrancer.errors import RemembrancerError
 
     try:
-        app(prog_name="remembrancer")
+        # On Windows, Typer would otherwise expand `$NAME`, `%NAME%`, `~` and `*` in a memory's text.
+        app(prog_name="remembrancer", windows_expand_args=False)
     except RemembrancerError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)

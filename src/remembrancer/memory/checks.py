@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import Any, TypeVar
 
 from remembrancer import limits
 from remembrancer.errors import InvalidInput, SecretRefused, TooLarge
 from remembrancer.text.clean import clean_text
 from remembrancer.text.secrets import find_secret
+from remembrancer.text.times import YEARS
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -35,6 +37,8 @@ def label(name: str, value: str, limit: int = limits.LABEL_CHARACTERS) -> str:
 
 
 def labels(name: str, values: Sequence[str], limit: int = limits.LABEL_CHARACTERS) -> tuple[str, ...]:
+    if isinstance(values, str):
+        raise InvalidInput(f"{name} must be a list of strings, not one string.")
     limits.check_size(name, values, limits.LABELS_PER_ITEM, "entries")
     return distinct(label(f"An entry of {name}", value, limit) for value in values)
 
@@ -51,6 +55,14 @@ def share(name: str, value: float) -> float:
     if not 0 <= value <= 1:
         raise InvalidInput(f"{name} is {value}; give a number from 0 to 1.")
     return float(value)
+
+
+def time(name: str, value: datetime) -> datetime:
+    if not isinstance(value, datetime) or value.tzinfo is None:
+        raise InvalidInput(f"{name} has no time zone. Give an aware datetime.")
+    if value.year not in YEARS:
+        raise InvalidInput(f"{name} is out of range. Use a year from {YEARS[0]} to {YEARS[-1]}.")
+    return value
 
 
 def one_of(name: str, value: str, choices: Sequence[Choice]) -> Choice:

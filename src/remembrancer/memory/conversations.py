@@ -44,6 +44,7 @@ class Line:
             role=checks.one_of("role", self.role, get_args(Role)),
             content=mask_secrets(clean_text(self.content).strip()),
             name=checks.label("name", mask_secrets(self.name)) or None if self.name else None,
+            created_at=self.created_at and checks.time("created_at", self.created_at),
         )
 
 

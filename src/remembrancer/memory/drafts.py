@@ -20,12 +20,6 @@ Triple = tuple[str, str, str]
 _DATE_TAG = re.compile(r"\d{4}/\d{1,2}/\d{1,2}")
 
 
-def _aware(name: str, moment: datetime) -> datetime:
-    if moment.tzinfo is None:
-        raise InvalidInput(f"{name} has no time zone. Give an aware datetime.")
-    return moment
-
-
 def _triples(name: str, triples: Sequence[Triple]) -> tuple[Triple, ...]:
     limits.check_size(name, triples, limits.LABELS_PER_ITEM, "entries")
     return tuple((checks.label(name, a), checks.label(name, b), checks.label(name, c)) for a, b, c in triples)
@@ -36,7 +30,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "content": checks.text,
     "type": partial(checks.one_of, choices=TYPES),
     "memory_type": partial(checks.one_of, choices=MEMORY_TYPES),
-    "occurred_at": _aware,
+    "occurred_at": checks.time,
     "metadata": checks.json_object,
     "relations": _triples,
     **dict.fromkeys(("importance", "confidence"), checks.share),

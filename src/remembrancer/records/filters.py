@@ -37,6 +37,12 @@ class Filter:
         for name, labels in (("tags", self.tags), ("entities", self.entities)):
             limits.check_size(name, labels, limits.LABELS_PER_ITEM, "entries")
             limits.check_size(f"An entry of {name}", max(labels, key=len, default=""), limits.LABEL_CHARACTERS)
+        # Labels are looked for with the spacing that they are stored with.
+        for name in ("projects", "tags", "entities"):
+            object.__setattr__(self, name, tuple(" ".join(each.split()) for each in getattr(self, name)))
+        for name in ("scope", "language"):
+            if label := getattr(self, name):
+                object.__setattr__(self, name, " ".join(label.split()))
 
     def covers(self, namespace: str) -> bool:
         if self.namespaces is None:

@@ -15,7 +15,7 @@ _LOOSE_OFFSET = re.compile(r" ?(?:UTC|GMT)(?=[+-])| (?=[+Z-])")
 _DATE_WITH_OFFSET = re.compile(r"^(\d{4}-\d\d-\d\d)(?=Z$|[+-]\d\d:\d\d$)")
 _NAMED_UTC = re.compile(r" ?(?:UTC|GMT)$")
 # Far enough inside what datetime can hold that no zone or period overflows it.
-_YEARS = range(1000, 9999)
+YEARS = range(1000, 9999)
 _LONGEST = 100
 
 
@@ -28,8 +28,8 @@ def parse_time(value: str, zone: ZoneInfo) -> datetime:
         raise InvalidInput(
             f"{shown} is not a date or time. Use ISO 8601, such as 2024-05-07 or 2024-05-07T14:30:00+02:00."
         ) from None
-    if moment.year not in _YEARS:
-        raise InvalidInput(f"{shown} is out of range. Use a year from {_YEARS[0]} to {_YEARS[-1]}.")
+    if moment.year not in YEARS:
+        raise InvalidInput(f"{shown} is out of range. Use a year from {YEARS[0]} to {YEARS[-1]}.")
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
