@@ -44,6 +44,8 @@ class Model:
         ours = self.record
         if (ours.name, len(ours.probe)) != (stored.name, len(stored.probe)):
             return False
+        if ours.probe.tobytes() == stored.probe.tobytes():
+            return True
         return float(decode_vectors(ours.probe) @ decode_vectors(stored.probe)) > 0.98
 
     def check(self, stored: ModelRecord | None) -> None:

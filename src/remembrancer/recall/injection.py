@@ -70,7 +70,8 @@ def _clear(ranked: list[Ranked], sure: float) -> list[Ranked]:
 
 def _is_news(line: str, prompt: str, known: list[str]) -> bool:
     """Whether the line states something that neither the prompt nor what is already chosen says."""
-    stated = " ".join(each for each in sentences(line) if cues.is_statement(each) and not cues.is_small_talk(each))
+    worded = (each for each in sentences(line) if any(map(str.isalpha, each)))
+    stated = " ".join(each for each in worded if cues.is_statement(each) and not cues.is_small_talk(each))
     words = set(terms(stated))
     # An answer shares most of its words with its question, so there one new word is enough.
     if words <= set(terms(prompt)):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 import regex
@@ -74,14 +75,8 @@ def same_words(text: str) -> str:
 def _terms(text: str, *, query: bool) -> list[str]:
     text = normalize("NFKC", _INVISIBLE.sub("", text)).replace("’", "'")
     found: list[str] = []
-    words: dict[str, list[str]] = {}
     for token in _TOKEN.finditer(text):
-        if token["run"]:
-            found += _run_terms(token[0], query=query)
-        else:
-            if token[0] not in words:
-                words[token[0]] = _word_terms(token[0])
-            found += words[token[0]]
+        found += _run_terms(token[0], query=query) if token["run"] else _word_terms(token[0])
     if not found:
         found = [_fold(token[0]) for token in _TOKEN.finditer(text)]
     return [term[:MAX_TERM_LENGTH] for term in found if term]
@@ -106,14 +101,15 @@ def _may_be_word(first: str, second: str) -> bool:
     return not (first in COMMON_CHARACTERS and second in COMMON_CHARACTERS and _HAN.match(first))
 
 
-def _word_terms(word: str) -> list[str]:
+@lru_cache(maxsize=8192)
+def _word_terms(word: str) -> tuple[str, ...]:
     """The whole word and, for snake_case, CamelCase and the like, its parts."""
     if word.lower().endswith("n't"):
-        return []
+        return ()
     word = _CLITIC.sub("", word).replace("++", "pp").replace("#", "sharp")
     parts = [piece for part in _JOINT.split(word) for piece in _split_number(part)]
     forms = [word, *parts] if len(parts) > 1 else [word]
-    return [_stem(_fold(form)) for form in forms if form in NAMES or form.lower() not in STOP_WORDS]
+    return tuple(_stem(_fold(form)) for form in forms if form in NAMES or form.lower() not in STOP_WORDS)
 
 
 def _split_number(word: str) -> list[str]:
