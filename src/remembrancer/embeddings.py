@@ -179,7 +179,9 @@ class Embeddings:
         def load() -> Model:
             embedder = load_embedder(self._settings, download=self._download)
             [probe] = embedder.embed([_PROBE])
-            scale = load_scale(embedder.embed, self._settings.embedding_model, probe, self._settings.cache)
+            settings = self._settings
+            name = settings.embedding_model + (" at an endpoint" if settings.embedding_url else "")
+            scale = load_scale(embedder.embed, name, probe, settings.cache)
             return Model(embedder, ModelRecord(self.name, encode_vectors(probe)), scale)
 
         return self._noting_failure(load)

@@ -61,10 +61,10 @@ def read_query(text: str, now: datetime, glossary: Sequence[Word] = ()) -> Query
         raise InvalidInput("query is required and may not be blank.")
     periods = find_periods(text, now)
     date_terms = frozenset(term for period in periods for term in query_terms(text[slice(*period.span)]))
-    return Query(text, query_terms(text)[:_MOST_TERMS], periods, date_terms, _used(glossary, text)[:_MOST_WORDS])
+    return Query(text, query_terms(text)[:_MOST_TERMS], periods, date_terms, words_used(glossary, text)[:_MOST_WORDS])
 
 
-def _used(glossary: Sequence[Word], text: str) -> list[Word]:
+def words_used(glossary: Sequence[Word], text: str) -> list[Word]:
     folded = entity_key(text)
 
     def occurs(name: str) -> bool:

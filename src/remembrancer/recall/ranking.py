@@ -104,6 +104,7 @@ def rank(found: Candidates, weights: Weights | None = None) -> list[Ranked]:
 
     workings = _Workings(list(parts), matrix, of_query, found.meaning.passages if found.meaning else None)
     best: dict[str, Ranked] = {}
+    # Bounded, so that the score's exponential cannot overflow.
     odds = np.maximum(log_odds, -50 - behind / 100).tolist()
     for row in sorted(order, key=odds.__getitem__, reverse=True):
         if (passage := found.passages[row]).item_id not in best:
