@@ -49,10 +49,11 @@ def _panel(results: dict[str, dict[str, float]], measure: str) -> Iterator[str]:
 
 def main(results_file: Path, chart: Path) -> None:
     results = json.loads(results_file.read_bytes())
-    size = f'width="{_WIDTH * len(PANELS)}" height="{_HEIGHT}"'
+    measures = [measure for measure in PANELS if all(measure in figures for figures in results.values())]
+    size = f'width="{_WIDTH * len(measures)}" height="{_HEIGHT}"'
     lines = [f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">']
     lines.append(f'<rect {size} fill="#fff"/>')
-    for at, measure in enumerate(PANELS):
+    for at, measure in enumerate(measures):
         lines += [f'<g transform="translate({at * _WIDTH})">', *_panel(results, measure), "</g>"]
     chart.write_text("\n".join([*lines, "</svg>\n"]), encoding="utf-8")
 

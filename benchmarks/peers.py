@@ -1,6 +1,6 @@
 """Remembrancer beside mcp-memory-service, MemPalace and Myelin, in one run over stdio.
 
-Usage: python benchmarks/peers.py DATA_FOLDER PEERS_FOLDER [--only quality|speed] [--results FILE]
+Usage: python benchmarks/peers.py DATA_FOLDER PEERS_FOLDER [--only facts|everyday|speed] [--results FILE]
 
 PEERS_FOLDER holds a virtual environment for each peer: docs/benchmarks.md says how to make them. The stores that
 take long to fill are kept there too. Myelin needs seconds for a question, so all are judged on one seeded sample.
@@ -124,7 +124,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("peers", type=Path)
-    parser.add_argument("--only", choices=["quality", "speed"])
+    parser.add_argument("--only", choices=["facts", "everyday", "speed"])
     parser.add_argument("--contenders", nargs="+", choices=list(CONTENDERS), default=list(CONTENDERS))
     parser.add_argument("--conversations", type=int, default=2, help="Use only the first few.")
     parser.add_argument("--sample", type=int, default=100, help="How many of their Facts questions to ask.")
@@ -148,8 +148,10 @@ def main() -> None:
             *sampled_facts(options.data, options.conversations, options.sample),
         ]
         for name in options.contenders:
-            record(name, measure_quality(name, peers, chosen))
-    for size in options.sizes if options.only != "quality" else []:
+            record(
+                name, measure_quality(name, peers, [each for each in chosen if options.only in (None, each.benchmark)])
+            )
+    for size in options.sizes if options.only in (None, "speed") else []:
         entries, queries = undated_entries(options.data, everyday)[:size], [each.text for each in everyday.questions]
         for name, figures in measure_speed(options.contenders, peers, entries, queries).items():
             record(name, figures)

@@ -90,6 +90,18 @@ def test_the_reply_to_a_question_is_found_by_the_question(memory):
     assert memory.recall("Where did Bo go on holiday?").excerpts[0].item.content.startswith("Two weeks on Naxos")
 
 
+def test_one_good_hit_does_not_carry_unrelated_ones_with_it(local):
+    for note in NOTES:
+        local.log([Line("user", note), Line("assistant", "Noted.")], "chat")
+    local.log([Line("user", "我最近在学吉他，每天练半小时。")], "chat")
+
+    excerpts = local.recall("what instrument am I learning").excerpts
+
+    assert excerpts[0].item.content.startswith("我最近在学吉他")
+    assert len(excerpts) <= 4
+    assert "Noted." not in [hit.item.content for hit in excerpts]
+
+
 def test_a_date_finds_what_happened_then_and_what_names_it(home, memory):
     home.clock.set("2026-06-17T12:00:00+00:00")
     start = datetime(2026, 1, 1, tzinfo=UTC)

@@ -24,6 +24,11 @@ _OTHER_PASSAGES = 0.5
 # In log-odds. A model that asked for memories would rather have one too many.
 _LENIENCE = 0.5
 _SUREST = 3.5
+_FAINT = 6.0
+_EVIDENCE = ("meaning", "keywords", "word forms", "keywords nearby", "answers meaning", "date", "names date")
+_ENOUGH_EVIDENCE = 0.65
+# "Noted." is close to everything.
+_CURT_LINE = 0.3
 # Just past the default `min_score`: for what has all the words or the time asked for, or a closely related name.
 _NAMED_OUTRIGHT = -1.3
 
@@ -99,10 +104,17 @@ def rank(found: Candidates, weights: Weights | None = None) -> list[Ranked]:
     of_query = {f"query: {name}": weights.answerable[name] * value for name, value in answerable.items() if value}
     behind = totals.max() - totals
     log_odds = min(sum(of_query.values()) + _LENIENCE, _SUREST) - _penalty(behind, found.passages[order[0]])
+    faint = _faintness(found, signals, related + in_time, order[0])
+    log_odds -= faint
     outright = in_time | (related >= 0.5) | ((signals["keywords"] > 0.999) & (not is_small_talk(found.query.text)))
     log_odds = np.where(outright, np.maximum(log_odds, _NAMED_OUTRIGHT - np.tanh(behind / 20) / 3), log_odds)
 
-    workings = _Workings(list(parts), matrix, of_query, found.meaning.passages if found.meaning else None)
+    workings = _Workings(
+        [*parts, "faint"],
+        np.column_stack([matrix, -faint]),
+        of_query,
+        found.meaning.passages if found.meaning else None,
+    )
     best: dict[str, Ranked] = {}
     # Bounded, so that the score's exponential cannot overflow.
     odds = np.maximum(log_odds, -50 - behind / 100).tolist()
@@ -115,6 +127,17 @@ def rank(found: Candidates, weights: Weights | None = None) -> list[Ranked]:
 def _penalty(behind: Values, best: Passage) -> Values:
     """Gentle on near rivals of the best passage, and steep on what is far behind. Talk is harder to judge."""
     return 0.2 * behind + (0.1 if best.speaker is None else 0.03) * behind**2
+
+
+def _faintness(found: Candidates, signals: Signals, named: Values, best: int) -> Values:
+    """Being near a weak best is not enough: a passage also needs some evidence of its own."""
+    if found.meaning is None:
+        return np.zeros(len(named))
+    spoken = signals.get("spoken", 0)
+    is_curt = np.array([passage.terms.count(" ") < 2 for passage in found.passages])
+    evidence = named + sum(signals.get(name, 0) for name in _EVIDENCE) - _CURT_LINE * spoken * is_curt
+    shortfall: Values = np.maximum(min(_ENOUGH_EVIDENCE, evidence[best]) - evidence, 0)
+    return _FAINT * (1 + spoken) * shortfall
 
 
 def _is_derived(found: Candidates) -> Values:
