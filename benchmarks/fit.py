@@ -19,12 +19,15 @@ from examples import Example, examples, fitting_tasks
 
 from remembrancer.recall.answerable import measure_answerable
 from remembrancer.recall.corrections import later_first
-from remembrancer.recall.ranking import Weights, rank
+from remembrancer.recall.ranking import IN_TALK, Weights, rank, weighed
 from remembrancer.recall.search import MIN_SCORE
+from remembrancer.recall.signals import Signals
 
 WEIGHTS_FILE = tasks.HERE.parent / "src/remembrancer/recall/weights.json"
 _ORDER_RIDGE = 10
 _ANSWERABLE_RIDGE = 2
+_ONE_WEIGHT = {"spoken", "spoken meaning", "speaker", "ends in a question", "about self", "opening", "subject"}
+_ONE_WEIGHT |= {"answers keywords", "answers meaning"}
 
 
 def fit(found: Sequence[Example]) -> Weights:
@@ -33,13 +36,14 @@ def fit(found: Sequence[Example]) -> Weights:
 
 
 def _fit_order(found: Sequence[Example]) -> dict[str, float]:
-    names = sorted({name for each in found for name in each.signals})
+    columns = [_with_talk(each.signals) for each in found]
+    names = sorted({name for each in columns for name in each})
     shape = (len(found), max(len(each.entries) for each in found))
     signals, real, answers = np.zeros((*shape, len(names)), np.float32), np.zeros(shape, bool), np.zeros(shape, bool)
     for row, each in enumerate(found):
         count = len(each.entries)
         real[row, :count], answers[row, :count] = True, each.answers
-        for name, values in each.signals.items():
+        for name, values in columns[row].items():
             signals[row, :count, names.index(name)] = values
     any_will_do = np.array([each.task.benchmark in ("sittings", "everyday") for each in found])
     # Everyday questions are few, and the likest to real use.
@@ -47,10 +51,17 @@ def _fit_order(found: Sequence[Example]) -> dict[str, float]:
     return _named(names, regression.listwise(signals, real, answers, any_will_do, counts, _ORDER_RIDGE))
 
 
+def _with_talk(signals: Signals) -> Signals:
+    """Each signal that lines of talk share with other text gets a second weight, which only they add."""
+    spoken = signals.get("spoken")
+    shared = [] if spoken is None else [name for name in signals if name not in _ONE_WEIGHT]
+    return signals | {name + IN_TALK: spoken * signals[name] for name in shared}
+
+
 def _fit_answerable(found: Sequence[Example], order: dict[str, float]) -> dict[str, float]:
     rows = []
     for each in found:
-        totals = sum(order[name] * values for name, values in each.signals.items())
+        totals = sum(weighed(each.signals, order).values())
         rows.append(measure_answerable(each.found, each.signals, int(np.argmax(totals))))
     signals = np.array([list(row.values()) for row in rows])
     labels, counts = np.array([(each.answers.any(), _importance(each)) for each in found]).T

@@ -181,3 +181,22 @@ def test_any_query_gives_ordered_scores_and_the_same_hits_twice(local):
             assert [(hit.item.id, hit.score) for hit in again] == [(hit.item.id, hit.score) for hit in hits]
 
     check()
+
+
+def test_a_bare_acknowledgement_is_no_excerpt_but_a_short_answer_is(local):
+    turns = ["I'm allergic to latex gloves.", "Noted.", "Where did you go on holiday?", "Lisbon!", "Great."]
+    local.log([Line("assistant" if at % 2 else "user", text) for at, text in enumerate(turns)])
+
+    def excerpts(query):
+        return {hit.item.content for hit in local.recall(query).excerpts}
+
+    assert excerpts("what am I allergic to") & {turns[0], "Noted.", "Great."} == {turns[0]}
+    assert excerpts("where was the holiday") & {"Lisbon!", "Noted.", "Great."} == {"Lisbon!"}
+
+
+def test_an_answer_in_another_language_is_not_crowded_out_by_one_with_the_keywords(local):
+    answers = ["用户对花粉过敏。", "The user is allergic to latex."]
+    for note in NOTES + answers:
+        local.remember(note)
+
+    assert found(local, "我对什么过敏")[:2] == answers

@@ -188,7 +188,7 @@ def test_links_are_bounded_and_do_not_grow_by_asking_again(ctx, workspace):
     for word in ("our", "new", "old", "main", "shell", "usual", "big", "team"):
         workspace.recall(query=f"the {word} deploy script")
 
-    leader, other = search.recall(ctx, "deploy script VPN", Filter()).hits
+    leader, other = search.recall(ctx, "deploy script VPN", Filter(), min_score=0).hits
     assert workspace.stats()["hebbian"]["max_weight"] == 0.5
     assert "VPN" in leader.item.content
     assert 0 < other.signals["links"] < 0.5

@@ -16,19 +16,24 @@ from remembrancer.recall.signals import Signals, Values, measure
 from remembrancer.storage.search import Passage
 from remembrancer.text.cues import is_small_talk
 
+IN_TALK = " in talk"
+
 # No data set has these, so they are set by hand, on the scale of the fitted weights.
 _RELATED_NAME = 4.0
 _TIME_ASKED_FOR = 15.0
 _DERIVED = -1.0
-_OTHER_PASSAGES = 0.5
+_CURT = -10.0
+_OTHER_PASSAGES = 0.75
 # In log-odds. A model that asked for memories would rather have one too many.
 _LENIENCE = 0.5
 _SUREST = 3.5
 _FAINT = 6.0
 _EVIDENCE = ("meaning", "keywords", "word forms", "keywords nearby", "answers meaning", "date", "names date")
 _ENOUGH_EVIDENCE = 0.65
-# "Noted." is close to everything.
-_CURT_LINE = 0.3
+_CURT_TERMS = 3
+_CURT_CHARACTERS = 16
+# Keywords put one answer far ahead of another that is worded otherwise, or is in another language.
+_MEANING_OF_AN_ANSWER = 0.75
 # Just past the default `min_score`: for what has all the words or the time asked for, or a closely related name.
 _NAMED_OUTRIGHT = -1.3
 
@@ -88,9 +93,11 @@ def rank(found: Candidates, weights: Weights | None = None) -> list[Ranked]:
         return []
     weights = weights or fitted_weights(with_model=found.meaning is not None)
     signals = measure(found)
-    parts = {name: weights.order[name] * values for name, values in signals.items()}
+    parts = weighed(signals, weights.order)
     related = _closeness_of_names(found)
     parts |= {"related name": _RELATED_NAME * related, "derived": _DERIVED * _is_derived(found)}
+    if "spoken" in signals:
+        parts["curt"] = _CURT * _says_nothing(found, signals)
     in_time = np.zeros(len(related), bool)
     if found.query.asks_only_for_a_time:
         in_time = (signals["date"] == 1) | (signals["names date"] == 1)
@@ -107,6 +114,8 @@ def rank(found: Candidates, weights: Weights | None = None) -> list[Ranked]:
     faint = _faintness(found, signals, related + in_time, order[0])
     log_odds -= faint
     outright = in_time | (related >= 0.5) | ((signals["keywords"] > 0.999) & (not is_small_talk(found.query.text)))
+    if found.meaning and log_odds.max() > 0:
+        outright |= (signals["meaning"] >= _MEANING_OF_AN_ANSWER) & (signals.get("spoken", 0) == 0)
     log_odds = np.where(outright, np.maximum(log_odds, _NAMED_OUTRIGHT - np.tanh(behind / 20) / 3), log_odds)
 
     workings = _Workings(
@@ -124,6 +133,12 @@ def rank(found: Candidates, weights: Weights | None = None) -> list[Ranked]:
     return list(best.values())
 
 
+def weighed(signals: Signals, weights: dict[str, float]) -> Signals:
+    """A signal counts differently in a line of talk."""
+    spoken = signals.get("spoken", 0)
+    return {name: (weights[name] + spoken * weights.get(name + IN_TALK, 0)) * each for name, each in signals.items()}
+
+
 def _penalty(behind: Values, best: Passage) -> Values:
     """Gentle on near rivals of the best passage, and steep on what is far behind. Talk is harder to judge."""
     return 0.2 * behind + (0.1 if best.speaker is None else 0.03) * behind**2
@@ -134,10 +149,21 @@ def _faintness(found: Candidates, signals: Signals, named: Values, best: int) ->
     if found.meaning is None:
         return np.zeros(len(named))
     spoken = signals.get("spoken", 0)
-    is_curt = np.array([passage.terms.count(" ") < 2 for passage in found.passages])
-    evidence = named + sum(signals.get(name, 0) for name in _EVIDENCE) - _CURT_LINE * spoken * is_curt
+    evidence = named + sum(signals.get(name, 0) for name in _EVIDENCE)
     shortfall: Values = np.maximum(min(_ENOUGH_EVIDENCE, evidence[best]) - evidence, 0)
     return _FAINT * (1 + spoken) * shortfall
+
+
+def _says_nothing(found: Candidates, signals: Signals) -> Values:
+    """A "Noted." is close to everything and stands beside every good line, but "Lisbon!" may be the very answer."""
+    is_empty = np.zeros(len(found.passages))
+    answers = signals.get("answers keywords", is_empty) > 0
+    for row, passage in enumerate(found.passages):
+        if passage.speaker is not None and passage.stop - passage.start < _CURT_CHARACTERS:
+            own = set(passage.terms.split()).difference(passage.speaker.split())
+            is_curt = len(own) <= _CURT_TERMS and own.isdisjoint(found.rarity)
+            is_empty[row] = is_curt and (not answers[row] or is_small_talk(" ".join(own)))
+    return is_empty
 
 
 def _is_derived(found: Candidates) -> Values:

@@ -100,7 +100,6 @@ def _form(found: Candidates) -> Signals:
     if spoken.any():
         signals |= {
             "spoken": spoken,
-            "spoken length": spoken * signals["length"],
             "speaker": np.array([not asked.isdisjoint((each.speaker or "").split()) for each in passages], float),
             "ends in a question": spoken * [each.asks >= ENDS_IN_QUESTION for each in passages],
             "about self": spoken * np.log1p([min(each.self_mentions, 5) for each in passages]),
