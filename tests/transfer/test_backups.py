@@ -211,6 +211,18 @@ def test_what_an_erased_memory_hid_stays_hidden_in_a_backup_that_never_had_the_m
     assert [each.hidden for each in stored(local, Message)] == [True]
 
 
+def test_a_message_that_erasing_only_hid_is_kept_in_a_backup_that_had_learned_from_it(local):
+    conversations.log(local, [Line("user", BOAT)])
+    night.run(local)
+    boat = remember(local, BOAT)
+    backup = backups.create(local)
+    forgetting.erase(local, boat.id)
+
+    backups.restore(local.settings, backup.name)
+
+    assert (texts(local), [each.hidden for each in stored(local, Message)]) == ([], [True])
+
+
 def test_a_damaged_backup_goes_at_an_erase_but_never_the_last_without_a_new_one(sqlite_home, local):
     boat = remember(local, BOAT)
     spoil(backups.create(local).path, 0, 100)

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from remembrancer.context import Clock, Context
@@ -100,11 +101,18 @@ class _Replay:
             for item in items:
                 # It may have gone with another already.
                 if (item.id in repeating or self._was_erased(item)) and self._then[type(item)].count(id=item.id):
-                    forgetting.erase_with_derived(self._ctx, self._then, item)
+                    forgetting.erase_with_derived(self._ctx, self._then, self._without_kept_sources(item))
                     has_erased = True
         forgetting.hide_arrivals(self._ctx, self._then, self._diary())
         diary_writing.rewrite_stale(self._ctx, self._then)
         return has_erased or self._diary() != diary
+
+    def _without_kept_sources(self, item: Item) -> Item:
+        """Erasing takes the messages that a memory cites, but the present store may only have hidden them."""
+        if not isinstance(item, Memory):
+            return item
+        kept = set(self._now[Message].ids(id=list(item.source_message_ids)))
+        return replace(item, source_message_ids=tuple(each for each in item.source_message_ids if each not in kept))
 
     def _diary(self) -> list[DiaryEntry]:
         return list(self._then[DiaryEntry].scan(namespace=self._namespaces))

@@ -109,7 +109,7 @@ def resolve(path: str | Path, allowed: Sequence[Path] | None = None) -> Path:
         if not is_allowed(real, allowed):
             raise Forbidden("The server's owner has not allowed you to read that folder. Send the text instead.")
         if not real.exists():
-            raise NotFound(f"{real} does not exist. Give the absolute path of a file or folder.")
+            raise NotFound(f"{real} does not exist. Check the path of the file or folder.")
     except (OSError, RuntimeError, ValueError) as error:
         raise InvalidInput(f"{str(path)[:200]!r} is not a usable path: {error}.") from None
     return real

@@ -38,10 +38,10 @@ def read(job: Job, records: Iterable[Fields]) -> None:
                 job.report.skip(chats.NOT_SPOKEN)
             # A resumed or forked session begins with copies of earlier lines.
             elif job.meet(record.text("uuid") or record.where):
+                folder, key = record.text("cwd"), record.inner("message").text("id") or record.where
                 session = sessions[record.text("sessionId")]
-                session.folder = session.folder or record.text("cwd")
+                session.folder = session.folder or folder
                 said = {"role": record.text("type"), "time": record.raw.get("timestamp"), "text": ""}
-                key = record.inner("message").text("id") or record.where
                 session.messages.setdefault(key, Fields(said, record.where, job.zone)).raw["text"] += f"\n\n{text}"
     for session_id, session in sessions.items():
         messages, project = list(session.messages.values()), _project(session.folder)
