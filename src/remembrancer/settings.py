@@ -85,8 +85,17 @@ def load_settings(home: str | Path | None = None, **overrides: Any) -> Settings:
         return Settings(**{**_read_file(file), **_read_environment(), **overrides, "home": folder})
     except ValidationError as error:
         # Pydantic's own message would repeat the value, which may be a password.
-        problems = "; ".join(f"{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
+        problems = " ".join(_problem(str(each["loc"][0]), each["msg"]) for each in error.errors())
         raise SettingsError(f"Check {file} and the REMEMBRANCER_ variables. {problems}") from None
+
+
+def _problem(name: str, message: str) -> str:
+    if name in Settings.model_fields:
+        return f"{name.upper()}: {message.removeprefix('Value error, ')}."
+    from difflib import get_close_matches
+
+    guesses = get_close_matches(name, Settings.model_fields, n=1)
+    return f"{name.upper()} is not a setting." + "".join(f" Did you mean {guess.upper()}?" for guess in guesses)
 
 
 def _read_environment() -> dict[str, str]:

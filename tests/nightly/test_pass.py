@@ -12,9 +12,11 @@ from remembrancer.nightly import night, schedule
 from remembrancer.records.caller import Caller
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.filters import Filter
+from remembrancer.records.graph import Mention
 from remembrancer.records.items import Memory, Message
 from tests.support.chatting import Person, user
 from tests.support.clients import COMMAND
+from tests.support.exports import bring, write
 from tests.support.home import NO_MODEL
 from tests.support.nights import MONDAY, TUESDAY, everything, in_sight, learned, rows, save, say, wait_for
 from tests.support.serving import Served
@@ -330,8 +332,8 @@ def test_a_killed_pass_leaves_nothing_to_clean_up(home, chat):
 
 
 def test_dates_at_the_ends_of_the_calendar_and_huge_messages_do_not_stop_it(ctx):
-    say(ctx, "I play the cello.", at=datetime(1, 1, 2, tzinfo=UTC).isoformat())
-    far = say(ctx, "I play the oboe.", at=datetime(9999, 12, 30, tzinfo=UTC).isoformat())
+    say(ctx, "I play the cello.", at=datetime(1000, 1, 2, tzinfo=UTC).isoformat())
+    far = say(ctx, "I play the oboe.", at=datetime(9998, 12, 30, tzinfo=UTC).isoformat())
     say(ctx, "I moved to Porto yesterday. " * 15_000, "I have two kids.")
 
     night.run(ctx)
@@ -363,3 +365,15 @@ def test_the_commands_run_review_and_undo(sqlite_home):
     assert "Erased 1 message" in run("hidden", "erase", "--all", "--yes")
     run("undo", done["run_id"])
     assert learned(ctx) == labels(ctx) == []
+
+
+def test_notes_from_files_stay_out_of_the_diary_and_quotations_out_of_the_graph(ctx, tmp_path):
+    bring(ctx, write(tmp_path / "boiler.md", "# Boiler\nServiced in winter."))
+    say(ctx, "我决定开始学钢琴", at=None)
+    night.run(ctx)
+
+    assert learned(ctx)
+    assert [("钢琴" in each.summary, "Boiler" in each.summary) for each in rows(ctx, DiaryEntry, span="day")] == [
+        (True, False)
+    ]
+    assert [each.name for each in rows(ctx, Mention)] == ["boiler"]

@@ -38,6 +38,15 @@ def test_a_rewording_is_proposed_and_a_denial_is_never_merged_in(ctx):
     assert (current(ctx), review.count_pending(ctx)) == (texts, 1)
 
 
+def test_a_save_is_not_outdated_by_a_remark_that_agrees_with_it(ctx):
+    old = save(ctx, "The user's coach at Lakeside is Ines.", occurred_at=datetime(2026, 1, 5, tzinfo=UTC))
+    new = save(ctx, "The user's coach at Lakeside is Marek.", occurred_at=datetime(2026, 3, 9, tzinfo=UTC))
+    say(ctx, "My coach isn't Ines anymore, it's Marek now")
+    night.run(ctx)
+
+    assert proposed(ctx) == [("outdated", new.content, old.content)]
+
+
 def test_an_outdated_save_changes_only_on_approval(ctx, companion):
     old = save(ctx, "My dentist is Dr Okoro", occurred_at=datetime(2026, 1, 5, tzinfo=UTC))
     say(ctx, "My dentist is now Dr Lind.")

@@ -91,6 +91,28 @@ def test_days_are_resolved_against_the_messages_date(words, resolved, about):
 
 
 @pytest.mark.parametrize(
+    ("words", "resolved"),
+    [
+        ("My sister is getting married on February 12!", "[12 February 2027]"),
+        ("我妹妹2月12日要结婚了", "[2027年2月12日]"),
+        ("I start my new job on January 4.", "[4 January 2027]"),
+        ("My lease ends in February.", "[February 2027]"),
+        ("I bought a kayak on February 12.", "[12 February 2026]"),
+        ("I booked the hall, and the party is on February 12.", None),
+        ("My exam: February 12.", None),
+    ],
+)
+def test_a_bare_date_takes_its_year_from_the_tense_or_gets_none(words, resolved):
+    content, _ = attribute(words, None, MONDAY)
+
+    assert resolved in content if resolved else words in content
+
+
+def test_what_is_taken_back_at_once_is_no_remark():
+    assert remarks("I love early trains. not.", LASTING) == remarks("I moved to Mars. Just kidding!", LASTING) == []
+
+
+@pytest.mark.parametrize(
     ("forgotten", "said", "same"),
     [
         ("The user is allergic to peanuts", "I can't eat peanuts, I'm allergic.", True),

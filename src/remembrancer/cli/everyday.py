@@ -190,6 +190,8 @@ def forget(
     )
     if done.hidden_messages:
         output.say(f"Also hid {output.count(done.hidden_messages, 'logged message')}; see `remembrancer hidden`.")
+        if permanent:
+            output.say("Hidden messages stay on the disk until you run `remembrancer hidden erase --all`.")
 
 
 @commands.command(rich_help_panel=PANEL)

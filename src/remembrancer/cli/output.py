@@ -96,7 +96,7 @@ def memory_table(memories: Iterable[Memory], zone: ZoneInfo, *, empty: str = "No
     def describe(memory: Memory) -> str:
         status = memory.status if memory.status != "active" else ""
         namespace = memory.namespace if memory.namespace != "default" else ""
-        marks = (memory.id, "pinned" if memory.pinned else "", status, namespace, memory.project)
+        marks = (memory.id, "pinned" if memory.pinned else "", status, namespace, memory.project, *memory.entities[:3])
         return f"{preview(memory.content)}\n{' · '.join(filter(None, marks))}"
 
     rows = ((day(memory.about_at, zone), memory.type, describe(memory)) for memory in memories)

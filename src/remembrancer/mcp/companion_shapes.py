@@ -39,7 +39,7 @@ def memory(ctx: Context, item: Memory) -> Entry:
         **_copied(item, "fact_key", "supersedes_id", "superseded_by_id"),
         "valid_as_of": stamp(item.occurred_at),
         **_copied(item, "authored_by", "response_tendency"),
-        **when_set(project=item.project),
+        **when_set(project=item.project, entities=list(item.entities)),
     }
 
 
@@ -66,7 +66,7 @@ def hit(found: Hit[Memory | Moment], zone: ZoneInfo) -> Entry:
         "event_date": item.occurred_at.astimezone(zone).date().isoformat() if item.occurred_at else None,
         "type": COMPANION.shown(item.type),
         **_copied(item, "source", "authored_by", "response_tendency", "fact_key", "source_message_ids"),
-        **when_set(project=item.project, status=item.status != "active" and item.status),
+        **when_set(project=item.project, entities=list(item.entities), status=item.status != "active" and item.status),
     }
 
 

@@ -16,6 +16,7 @@ from remembrancer.storage import graph_queries
 from remembrancer.storage.conditions import equal, matching
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.entities import entity_key, find_entities
+from remembrancer.text.quoting import unquote
 
 # Co-occurrences grow with the square of this.
 ENTITIES_FOUND_PER_MEMORY = 24
@@ -54,7 +55,10 @@ def refresh_mentions(tx: Transaction, memories: Sequence[Memory]) -> list[Mentio
 
     wanted = {key: mention for key, mention in stored.items() if (mention.memory_id, mention.entity) in asserted}
     for memory in memories:
-        found = find_entities(memory.content, private_words[memory.namespace])[:ENTITIES_FOUND_PER_MEMORY]
+        # A learned memory's quotation marks would make a name of a whole short sentence.
+        speaker, words = unquote(memory.content)
+        found = find_entities(words, private_words[memory.namespace])[:ENTITIES_FOUND_PER_MEMORY]
+        found += [speaker] if speaker else []
         wanted |= {mention.id: mention for mention in (_mention(memory, name) for name in (*found, *memory.entities))}
     tx[Mention].delete(*(stored.keys() - wanted.keys()))
     tx[Mention].put(*(mention for key, mention in wanted.items() if key not in stored))

@@ -126,7 +126,8 @@ def _outdates(earlier: Statement, later: Statement) -> bool:
     is_later = new.announces_change or (later.memory.about_at - earlier.memory.about_at).days >= 1
     if claims.denies(new, old):
         return is_later and shared >= 0.6 * old.size() and shared >= 0.4 * new.size()
-    if not old.held - new.held or not new.held - old.held:
+    # "It isn't Okoro any more, it's Lind" agrees with a memory that says Lind.
+    if not old.held - new.held or not new.held - old.held or (new.denied and old.terms[-1] in new.held):
         return False
     if new.announces_change and old.terms[0] == new.terms[0] and shared >= 0.6 * max(old.size(), new.size()):
         return True
@@ -156,6 +157,8 @@ def _review(ctx: Context, key: str, kind: ProposalKind, earlier: Statement, late
 
 
 def _one_each(reviews: list[Review]) -> list[Review]:
-    """One proposal for each memory that would be retired: that with the latest successor."""
-    ordered = sorted(reviews, key=lambda each: (each.proposal.kind == "repeat", each.keep.about_at))
+    """One proposal for each memory that would be retired: that with the latest deliberate successor, if any."""
+    ordered = sorted(
+        reviews, key=lambda each: (each.proposal.kind == "repeat", not each.keep.derived, each.keep.about_at)
+    )
     return list({each.retire.id: each for each in ordered}.values())

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from remembrancer.records.base import digest
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Item, Kind, Memory, Message, Moment, Searchable
 from remembrancer.storage.conditions import Condition, equal, in_namespaces, where
@@ -16,6 +17,8 @@ from remembrancer.text.claims import indexed_as
 UNREAD = where("digested = 0")
 LEARNED = where("derived = 1 AND status = 'active'")
 _SAVED = where("derived = 0")
+# Notes tell nothing of the day on which their files were read. Only their origin has two digests: file and version.
+_NOT_A_NOTE = where("coalesce(length(origin), 0) <= ?", len(digest()))
 _VISIBLE = where("hidden = 0 AND status = 'active'")
 _SOURCES: dict[type[Searchable], Condition] = {Message: Condition(), Memory: _SAVED, Moment: Condition()}
 
@@ -70,7 +73,9 @@ def saves(tx: Transaction, day: Stretch, limit: int) -> list[Memory]:
     """The day's most important saves, without those that were corrected before it was over."""
     standing = where("hidden = 0 AND forgotten = 0 AND status <> 'trashed'")
     standing &= where("(status <> 'superseded' OR coalesce(status_at, 0) >= ?)", day.end)
-    return tx[Memory].select(day.condition & _SAVED & standing, order="importance DESC, created_at, id", limit=limit)
+    return tx[Memory].select(
+        day.condition & _SAVED & _NOT_A_NOTE & standing, order="importance DESC, created_at, id", limit=limit
+    )
 
 
 def moments(tx: Transaction, day: Stretch, limit: int) -> list[Moment]:

@@ -6,16 +6,20 @@ from typing import NamedTuple
 
 from remembrancer.text.dates import Period, find_periods
 from remembrancer.text.sentences import Language, language_of
+from remembrancer.text.worth import PAST_VERBS
 
 # Not `strftime`, whose names follow the machine's locale.
 _MONTH_NAMES = "January February March April May June July August September October November December"
 MONTHS = _MONTH_NAMES.split()
 
 _FUTURE = re.compile(
-    r"\b(?:will|going to|gonna|plan\w*|is|are|am|have an?|due|starts|next)\b|['’](?:ll|m)\b|要|会|将|打算|计划|准备|是",
-    re.IGNORECASE,
+    r"""\b(?:will|going\ to|gonna|plan\w*|is|are|am|have\ an?|due|next|(?:start|begin|end|expire|leave|arrive|renew)s?)\b
+      | ['’](?:ll|m|re)\b | 要|会|将|打算|计划|准备|是""",
+    re.IGNORECASE | re.VERBOSE,
 )
-_PAST = re.compile(r"\b(?:was|were|had|went|did|got|since|ago|last|took|met|saw|\w{3,}ed)\b|[了过]", re.IGNORECASE)
+_PAST = re.compile(rf"\b(?:was|were|been|since|ago|last|{PAST_VERBS})\b|[了过]", re.IGNORECASE | re.VERBOSE)
+# These only look like the past: "is getting married", "要结婚了".
+_ABOUT_TO = re.compile(r"(?<=\bgetting )\w+|(?<=\bbe )\w+ed\b|(?<=要)[^，。]{1,10}了", re.IGNORECASE)
 # Days that come round again, or that only name today.
 _NO_ONE_DATE = re.compile(r"birthday|anniversary|\bevery\b|today is|生日|纪念日|每|今天是", re.IGNORECASE)
 _ATTRIBUTED = re.compile(
@@ -48,8 +52,7 @@ def month_name(day: date, language: Language) -> str:
 def attribute(words: str, speaker: str | None, said_at: datetime) -> tuple[str, datetime]:
     """The memory's text and the time that it is about. `said_at` is in the speaker's time zone."""
     language = language_of(words)
-    ahead = bool(_FUTURE.search(words)) and not _PAST.search(words)
-    periods = [] if _NO_ONE_DATE.search(words) else find_periods(words, said_at, prefer_future=ahead)
+    periods = [] if _NO_ONE_DATE.search(words) else _periods_meant(words, said_at)
     for period in reversed(periods):
         # The attribution already says which day "today" is.
         if period.relative and not period.start <= said_at < period.end:
@@ -68,6 +71,15 @@ def unquote(content: str) -> Quoted:
         speaker = "" if match["speaker"] in _UNNAMED.values() else match["speaker"]
         return Quoted(speaker, _RESOLVED.sub("", match["words"]))
     return Quoted("", content)
+
+
+def _periods_meant(words: str, said_at: datetime) -> list[Period]:
+    """Whether "on Friday" is past or to come depends on the tense. Where that is unclear, it is left unresolved."""
+    is_ahead, is_behind = bool(_FUTURE.search(words)), bool(_PAST.search(_ABOUT_TO.sub("", words)))
+    if is_ahead != is_behind:
+        return find_periods(words, said_at, prefer_future=is_ahead)
+    coming = find_periods(words, said_at, prefer_future=True)
+    return [period for period in find_periods(words, said_at) if period in coming]
 
 
 def _period_name(period: Period, language: Language) -> str:

@@ -1,7 +1,7 @@
 """The stretches of a message that are worth keeping, each able to stand alone."""
 
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from remembrancer.records.items import Type
@@ -19,6 +19,7 @@ _OPENING = re.compile(
     r"""^(?:(?:yeah|yes|yep|yup|oh|wow|well|so|ok|okay|sure|anyways?|also|and|but|plus|btw|by\ the\ way|fyi|haha|lol|hmm
             |man|actually|thanks|hey|hi|hello|guess\ what|just\ so\ you\ know)
            (?:,?\ (?-i:[A-Z][a-z]+)(?=,|\ ?[-–—]))?(?:,|\ ?[-–—]|(?=\ (?:i|my|we)\b))\ ?
+         | don['’]?t\ tell\ any(?:one|body),?\ but[ ]
          | (?:你好|您好|嗨|哈喽|嗯|恩|好的|是的|是啊|对了|对啊|哦|谢谢|当然|没错|没关系|哈哈|说起来
             |另外|AI)[^，。我]{0,8}[，,]
          | 但是|不过|而且|其实|比如|[\W_]+(?=\ ))+\ ?""",
@@ -38,6 +39,7 @@ _MAKE_BELIEVE = re.compile(
     r"|假设|假装|想象一下|角色扮演",
     re.IGNORECASE,
 )
+_TAKES_BACK = re.compile(r"(?:not|jk|(?:just|only) (?:kidding|joking)|才怪|开玩笑的?|骗你的)\W*", re.IGNORECASE)
 _POINTS_BACK = re.compile(
     r"^(?:it|he|she|they|his|her|their|that|this|these|those)\b(?! (?:morning|evening|week|month|year|summer|days))"
     r"|^(?:\w+\W+){1,5}(?:it|them|him|there)\b|^[他她它这那]",
@@ -60,19 +62,9 @@ class Remark(NamedTuple):
 def remarks(message: str, least: float) -> list[Remark]:
     """In order. A sentence that points back brings the one before it along."""
     told = takewhile(lambda sentence: not _MAKE_BELIEVE.search(sentence), sentences(own_words(message)))
-    plain = [_statement(sentence) for sentence in told]
+    plain = [_statement(each) for each, following in pairwise([*told, ""]) if not _TAKES_BACK.fullmatch(following)]
     worths = [worth(sentence) for sentence in plain]
-    # A message that keeps to the speaker's own affairs is news; one line amid pleasantries is mostly one of them.
-    own = sum(each.score > 1 for each in worths)
-    standing = (
-        _SAID_ALONE
-        if len(plain) <= 1
-        else 0.0
-        if len(plain) == 2
-        else _AMID_CHATTER
-        if own <= 1
-        else 0.2 * min(own - 2, 1)
-    )
+    standing = _standing(len(plain), own=sum(each.score > 1 for each in worths))
     worths = [each._replace(score=each.score + standing) for each in worths]
     found: list[Remark] = []
     taken = -2
@@ -104,6 +96,13 @@ def topic(message: str) -> str:
 
 def join(parts: list[str]) -> str:
     return "".join(part if part[-1] in "。！？" else part + " " for part in parts).strip()
+
+
+def _standing(sentence_count: int, own: int) -> float:
+    """A message that keeps to the speaker's own affairs is news; one line amid pleasantries is mostly one of them."""
+    if sentence_count <= 2:
+        return 0.0 if sentence_count == 2 else _SAID_ALONE
+    return _AMID_CHATTER if own <= 1 else 0.2 * min(own - 2, 1)
 
 
 def _statement(sentence: str) -> str:

@@ -35,9 +35,9 @@ _ADVERB = r"(?:(?:\w+ly|just|also|even|still|always|never|now|often|once|already
 _I = rf"(?:i|we) {_ADVERB}"
 _I_AM = rf"(?:i'?m|i am|we're|we are) (?:not )?{_ADVERB}"
 _I_HAVE = rf"(?:i|we)(?:'ve| have|'d| had) {_ADVERB}"
-_DID = r"""(?!need|feed|excited|stoked|agreed|indeed|wanted)\w{2,}ed|went|got|had|took|made(?! me)|met|saw|bought|found
-    |ran|won|lost|began|gave|left|wrote|read|built|spent|came|did|broke|sold|quit|became|grew|taught|flew|drove|paid
-    |caught|sent|put|set|ate|fell|hurt|told|chose"""
+PAST_VERBS = r"""(?!need|feed|excited|stoked|agreed|indeed|wanted)\w{2,}ed|went|got|had|took|made(?!\ me)|met|saw
+    |bought|found|ran|won|lost|began|gave|left|wrote|read|built|spent|came|did|broke|sold|quit|became|grew|taught|flew
+    |drove|paid|caught|sent|put|set|ate|fell|hurt|told|chose"""
 _KIN = r"""(?:wife|husband|partner|(?:girl|boy)?friend|fianc[eé]e?|son|daughter|kid|child|children|baby|mom|mum|mother
     |dad|father|parent|sister|brother|sibling|grand\w+|aunt|uncle|cousin|niece|nephew|fam|family|boss|manager|colleague
     |co-?worker|neighbou?r|roommate|flatmate|landlord|doctor|dentist|therapist|teacher|dog|cat|pet|pup|puppy|buddy)s?"""
@@ -63,8 +63,8 @@ _ENGLISH = [
         |^(?-i:[A-Z])\w+ is (?:my|our) (?:\w+ )?{_KIN}|told me (?:that )?i have|diagnosed""")),
     Cue(1.3, _words(rf"""{_I_AM}(?:going to|gonna|planning|thinking (?:of|about)|considering|hoping to)
         |{_I}(?:plan|intend|decided|hope to|aim|dream)|my (?:\w+ )?(?:goal|dream|plan)s?"""), "goal"),
-    Cue(1.5, _words(rf"""(?:{_I}|^{_ADVERB})(?:{_DID})(?= )
-        |{_I_HAVE}(?:{_DID}|been|taken|gotten|done|seen|known)"""), "event"),
+    Cue(1.5, _words(rf"""(?:{_I}|^{_ADVERB})(?:{PAST_VERBS})(?= )
+        |{_I_HAVE}(?:{PAST_VERBS}|been|taken|gotten|done|seen|known)"""), "event"),
     Cue(0.9, _words(rf"(?:my|our) (?:\w+ )?{_KIN}|the (?:kids|fam|family)"), "relationship"),
     Cue(1.2, _words(rf"{_I}have (?:an?|two|three|four|\d+) (?:[\w-]+ )?{_KIN}"), "relationship"),
     Cue(2.1, _words(rf"""(?:i|we) (?:usually|always|never|often|rarely|normally|no longer)|daily|weekly|on \w+days
@@ -94,7 +94,7 @@ _ENGLISH = [
         |\w+\.(?:py|js|ts|json|md|rs|go)|typo|a question|npm|pip|git|reinstalled|restarted|rebased""")),
 ]  # fmt: skip
 _ENGLISH_SPEAKER = _words(rf"""i|i'?m|i've|i'd|i'll|my|me|we|we're|we've|our|^{_REMEMBER}
-    |^{_ADVERB}(?:{_DID}|been)(?= )""")
+    |^{_ADVERB}(?:{PAST_VERBS}|been)(?= )""")
 _ENGLISH_UNREAL = _words(r"""^(?:\w+, )?(?:if|what if|suppose|supposing|imagine|pretend|assume|assuming|say|let's say
     |maybe|perhaps)|if (?:i|we|my) (?:were|was|had|could|ever|won|\w+ed)|(?:i|we) (?:would|might|could) (?!like|love)\w+
     |i'd (?:probably|buy|be|go)|i wish|i wonder|hypothetical\w*|role-?play\w*|just kidding|let's pretend
