@@ -11,6 +11,7 @@ import json
 import random
 import shutil
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -29,6 +30,7 @@ Figures = dict[str, float]
 _TIMED_SAVES = 60
 # The contenders take turns this long, so that a slow spell of the machine falls on all of them.
 _TURN = 10
+_REST_SECONDS = 0.3
 _WARM_UP = 3
 
 
@@ -81,11 +83,11 @@ def measure_speed(names: list[str], peers: Path, entries: list[Entry], queries: 
             for query in queries[:_WARM_UP]:
                 _search(name, running[name], query, now)
         for start in range(size - _TIMED_SAVES, size, _TURN):
-            for name, server in running.items():
+            for name, server in _in_turn(running):
                 replies = [server.call(*CONTENDERS[name].save(entry)) for entry in entries[start : start + _TURN]]
                 saves[name] += [reply.seconds for reply in replies if not reply.is_error]
         for start in range(_WARM_UP, len(queries), _TURN):
-            for name, server in running.items():
+            for name, server in _in_turn(running):
                 turn = queries[start : start + (1 if name == "Myelin" else _TURN)]
                 searches[name] += [_search(name, server, query, now).seconds for query in turn]
         return {
@@ -96,6 +98,13 @@ def measure_speed(names: list[str], peers: Path, entries: list[Entry], queries: 
             }
             for name, server in running.items()
         }
+
+
+def _in_turn(running: dict[str, Server]) -> Iterator[tuple[str, Server]]:
+    for turn in running.items():
+        # A server's threads stay busy for a while after its reply, which must not slow the next.
+        time.sleep(_REST_SECONDS)
+        yield turn
 
 
 def _filled(name: str, peers: Path, entries: list[Entry]) -> Path:

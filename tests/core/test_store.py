@@ -89,6 +89,7 @@ def test_the_environment_beats_the_settings_file(tmp_path, monkeypatch):
     [
         ('databse_url = "postgresql://me:hunter2@db/x"', "DATABSE_URL"),
         ("timezone = ", "line 1"),
+        ('timezon = "UTC"', "Did you mean TIMEZONE"),
         ("backups_kept = -1", "BACKUPS"),
     ],
 )

@@ -1,4 +1,4 @@
-"""What any release stored opens whole. Each numbered folder holds a store of that format, and its export at the time."""
+"""What any release stored opens whole. Each numbered folder holds a store of that format, and its export."""
 
 import gzip
 import json

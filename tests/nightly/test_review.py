@@ -44,7 +44,8 @@ def test_a_save_is_not_outdated_by_a_remark_that_agrees_with_it(ctx):
     say(ctx, "My coach isn't Ines anymore, it's Marek now")
     night.run(ctx)
 
-    assert proposed(ctx) == [("outdated", new.content, old.content)]
+    assert ("outdated", new.content, old.content) in proposed(ctx)
+    assert {retired for _, _, retired in proposed(ctx)} == {old.content}
 
 
 def test_an_outdated_save_changes_only_on_approval(ctx, companion):

@@ -158,7 +158,8 @@ def _review(ctx: Context, key: str, kind: ProposalKind, earlier: Statement, late
 
 def _one_each(reviews: list[Review]) -> list[Review]:
     """One proposal for each memory that would be retired: that with the latest deliberate successor, if any."""
-    ordered = sorted(
-        reviews, key=lambda each: (each.proposal.kind == "repeat", not each.keep.derived, each.keep.about_at)
-    )
-    return list({each.retire.id: each for each in ordered}.values())
+
+    def merit(review: Review) -> tuple[object, ...]:
+        return review.proposal.kind == "repeat", not review.keep.derived, review.keep.about_at
+
+    return list({each.retire.id: each for each in sorted(reviews, key=merit)}.values())

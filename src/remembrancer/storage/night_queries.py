@@ -71,11 +71,9 @@ def spoken_ids(tx: Transaction, day: Stretch, limit: int) -> list[str]:
 
 def saves(tx: Transaction, day: Stretch, limit: int) -> list[Memory]:
     """The day's most important saves, without those that were corrected before it was over."""
-    standing = where("hidden = 0 AND forgotten = 0 AND status <> 'trashed'")
+    standing = _NOT_A_NOTE & where("hidden = 0 AND forgotten = 0 AND status <> 'trashed'")
     standing &= where("(status <> 'superseded' OR coalesce(status_at, 0) >= ?)", day.end)
-    return tx[Memory].select(
-        day.condition & _SAVED & _NOT_A_NOTE & standing, order="importance DESC, created_at, id", limit=limit
-    )
+    return tx[Memory].select(day.condition & _SAVED & standing, order="importance DESC, created_at, id", limit=limit)
 
 
 def moments(tx: Transaction, day: Stretch, limit: int) -> list[Moment]:

@@ -13,7 +13,8 @@ _MONTH_NAMES = "January February March April May June July August September Octo
 MONTHS = _MONTH_NAMES.split()
 
 _FUTURE = re.compile(
-    r"""\b(?:will|going\ to|gonna|plan\w*|is|are|am|have\ an?|due|next|(?:start|begin|end|expire|leave|arrive|renew)s?)\b
+    r"""\b(?:will|going\ to|gonna|plan\w*|is|are|am|have\ an?|due|next
+          |(?:start|begin|end|expire|leave|arrive|renew)s?)\b
       | ['’](?:ll|m|re)\b | 要|会|将|打算|计划|准备|是""",
     re.IGNORECASE | re.VERBOSE,
 )
