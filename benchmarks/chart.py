@@ -1,6 +1,6 @@
 """Draw quality against time, as SVG, from the results of peers.py.
 
-Usage: python benchmarks/chart.py RESULTS.json CHART.svg
+Usage: python -m benchmarks.chart RESULTS.json CHART.svg
 """
 
 import json

@@ -10,9 +10,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import servers
 from huggingface_hub import hf_hub_download
-from tasks import Entry
+
+from benchmarks import servers
+from benchmarks.tasks import Entry
 
 US = "Remembrancer"
 LIMIT = 5

@@ -7,10 +7,10 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-import tasks
-from tasks import Entry, Question, Task
 
 import remembrancer
+from benchmarks import tasks
+from benchmarks.tasks import Entry, Question, Task
 from remembrancer.recall.candidates import Candidates, gather
 from remembrancer.recall.query import read_query
 from remembrancer.recall.signals import Signals, measure

@@ -1,6 +1,6 @@
 """Fit the weights of recall's signals, and judge them by leaving one conversation out.
 
-Usage: python benchmarks/fit.py DATA_FOLDER [--write]
+Usage: python -m benchmarks.fit DATA_FOLDER [--write]
 
 `everyday-held-out.json` is never fitted on: `quality.py` judges the result on it.
 """
@@ -13,10 +13,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import regression
-import tasks
-from examples import Example, examples, fitting_tasks
 
+from benchmarks import regression, tasks
+from benchmarks.examples import Example, examples, fitting_tasks
 from remembrancer.recall.answerable import measure_answerable
 from remembrancer.recall.corrections import later_first
 from remembrancer.recall.ranking import IN_TALK, Weights, rank, weighed

@@ -1,6 +1,6 @@
 """Memory and time of importing a large ChatGPT export, while another process keeps saving.
 
-Usage: python benchmarks/importing.py DATA_FOLDER [--megabytes 5 50 500]
+Usage: python -m benchmarks.importing DATA_FOLDER [--megabytes 5 50 500]
 
 The export is made up: LoCoMo's turns, reshuffled, in nodes with the fields that real exports have.
 """
@@ -18,10 +18,10 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-import locomo
 import psutil
 
 import remembrancer
+from benchmarks import locomo
 
 NO_MODEL = "./no-model"
 NEEDLE = "The lighthouse keeper is called Zebedee."

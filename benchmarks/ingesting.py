@@ -1,6 +1,6 @@
 """Whether ingesting ten times the notes takes no more than twelve times as long.
 
-Usage: python benchmarks/ingesting.py DATA_FOLDER [--notes 200]
+Usage: python -m benchmarks.ingesting DATA_FOLDER [--notes 200]
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """What the nightly pass learns with no chat model, and how its time grows.
 
-    python benchmarks/learning.py DATA_FOLDER            precision and coverage on LoCoMo
-    python benchmarks/learning.py DATA_FOLDER --growth N time for N messages, for 10 N, and for one more night
+    python -m benchmarks.learning DATA_FOLDER            precision and coverage on LoCoMo
+    python -m benchmarks.learning DATA_FOLDER --growth N time for N messages, for 10 N, and for one more night
 
 Precision is the share of the turns learned from that an observation cites. Coverage is the share of cited turns that
 were learned from. The cues in `text/worth.py` were tuned on the conversations in `TUNED_ON` and on no others.
@@ -14,9 +14,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import cycle, islice
 from pathlib import Path
 
-import locomo
-
 import remembrancer
+from benchmarks import locomo
 from remembrancer.memory.conversations import Line
 from remembrancer.nightly import night
 

@@ -1,6 +1,6 @@
 """What the server adds to its two floors: a bare server on the same SDK, and the bare model.
 
-Usage: python benchmarks/overhead.py [--memories 2000] [--starts 7]
+Usage: python -m benchmarks.overhead [--memories 2000] [--starts 7]
 """
 
 import argparse
@@ -11,11 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-import servers
-import synthetic
-import tasks
-
 import remembrancer
+from benchmarks import servers, synthetic, tasks
 from remembrancer.memory import saving
 from remembrancer.memory.drafts import Draft
 

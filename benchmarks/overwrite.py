@@ -1,6 +1,6 @@
 """How well `overwrite` tells a changed value from a different fact, on the pairs of an everyday set.
 
-Usage: python benchmarks/overwrite.py DATA_FOLDER
+Usage: python -m benchmarks.overwrite DATA_FOLDER
 """
 
 import json

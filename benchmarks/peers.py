@@ -1,6 +1,6 @@
 """Remembrancer beside mcp-memory-service, MemPalace and Myelin, in one run over stdio.
 
-Usage: python benchmarks/peers.py DATA_FOLDER PEERS_FOLDER [--only facts|everyday|speed] [--results FILE]
+Usage: python -m benchmarks.peers DATA_FOLDER PEERS_FOLDER [--only facts|everyday|speed] [--results FILE]
 
 PEERS_FOLDER holds a virtual environment for each peer: docs/benchmarks.md says how to make them. The stores that
 take long to fill are kept there too. Myelin needs seconds for a question, so all are judged on one seeded sample.
@@ -20,11 +20,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import mean, median
 
-import quality
-import tasks
-from contenders import CONTENDERS, US
-from servers import Reply, Server
-from tasks import Entry, Task
+from benchmarks import quality, tasks
+from benchmarks.contenders import CONTENDERS, US
+from benchmarks.servers import Reply, Server
+from benchmarks.tasks import Entry, Task
 
 Figures = dict[str, float]
 _TIMED_SAVES = 60

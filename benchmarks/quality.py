@@ -1,6 +1,6 @@
 """Whether recall finds the right thing: through the MCP tools of a real server, on a fresh store for each task.
 
-Usage: python benchmarks/quality.py [DATA_FOLDER] [--only facts turns sittings everyday] [--conversations N]
+Usage: python -m benchmarks.quality [DATA_FOLDER] [--only facts turns sittings everyday] [--conversations N]
 
 Without a folder, only the project's own everyday sets run. A folder may hold `locomo/` and an `everyday.json`.
 """
@@ -15,11 +15,9 @@ from pathlib import Path
 from statistics import mean
 from typing import Any, get_args
 
-import servers
-import tasks
-from tasks import Entry, Task
-
 import remembrancer
+from benchmarks import servers, tasks
+from benchmarks.tasks import Entry, Task
 from remembrancer.text.sentences import language_of
 from remembrancer.text.terms import terms
 

@@ -1,6 +1,6 @@
 """How recall's time grows with the store, through a real server, on synthetic SQLite stores.
 
-Usage: python benchmarks/scale.py [--sizes 100000 1000000] [--keep FOLDER]
+Usage: python -m benchmarks.scale [--sizes 100000 1000000] [--keep FOLDER]
 """
 
 import argparse
@@ -12,9 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
-import servers
-import synthetic
-import tasks
+from benchmarks import servers, synthetic, tasks
 
 _TURN = 10
 _QUESTIONS_PER_CASE = 10

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import apsw
 import numpy as np
-import tasks
 
 import remembrancer
+from benchmarks import tasks
 from remembrancer.storage.index import decode_vectors, encode_vectors
 from remembrancer.storage.sqlite import FILE_NAME
 

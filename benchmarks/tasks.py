@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-import locomo
+from benchmarks import locomo
 
 HERE = Path(__file__).parent
 # Inputs to which the right reply is nothing.
