@@ -10,9 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from importing import locomo_turns
-
 import remembrancer
+from benchmarks.importing import locomo_turns
 from remembrancer.transfer.ingest import Options, ingest
 
 ROUNDS = 3

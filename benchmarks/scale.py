@@ -4,6 +4,7 @@ Usage: python -m benchmarks.scale [--sizes 100000 1000000] [--keep FOLDER]
 """
 
 import argparse
+import os
 import shutil
 import tempfile
 import uuid
@@ -77,6 +78,8 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--keep", type=Path, help="Keep the stores here, and use them again.")
     options = parser.parse_args()
+    # The first daily backup would otherwise be copied during the measurements.
+    os.environ["REMEMBRANCER_BACKUPS_KEPT"] = "0"
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)

@@ -45,6 +45,8 @@ def multiply(home: Path, times: int) -> None:
     database = apsw.Connection(str(home / FILE_NAME))
     database.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -2000000").fetchall()
     with database:
+        # The nightly pass counts as done, since it would otherwise run during the measurements.
+        database.execute("UPDATE memories SET digested = 1")
         step = database.execute("SELECT counter FROM state").get
         database.execute("CREATE TEMP TABLE copies (n INTEGER PRIMARY KEY)")
         database.executemany("INSERT INTO copies VALUES (?)", [(n,) for n in range(1, times)])

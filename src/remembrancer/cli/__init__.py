@@ -1,10 +1,13 @@
 """The command line. Each command imports the engine only when it runs, so help is instant."""
 
 import io
+import os
 import sys
 
 
 def main() -> None:
+    # Our matrices are small. NumPy's own threads would slow the start, and then take cores from the model's.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

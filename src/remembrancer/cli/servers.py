@@ -1,5 +1,6 @@
 """The MCP server on standard input and output."""
 
+import gc
 from typing import Annotated, Literal
 
 import typer
@@ -22,7 +23,13 @@ def mcp(
     namespace: Annotated[str | None, typer.Option(help="The namespace of calls that name none.")] = None,
 ) -> None:
     """Serve MCP on standard input and output. Assistants run this themselves."""
+    namespace = Caller().shared_namespace(namespace)
+    # Importing makes many objects and no garbage, so collecting meanwhile would only delay the handshake.
+    gc.disable()
+    from remembrancer.mcp.catalogue import load_toolset
     from remembrancer.mcp.stdio import serve_stdio
 
-    namespace = Caller().shared_namespace(namespace)
-    serve_stdio(tools, lambda: open_local(namespace))
+    toolset = load_toolset(tools)
+    gc.freeze()
+    gc.enable()
+    serve_stdio(toolset, lambda: open_local(namespace))

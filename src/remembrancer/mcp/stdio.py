@@ -13,9 +13,8 @@ from mcp.server.stdio import stdio_server
 from remembrancer.background import Worker
 from remembrancer.context import Context
 from remembrancer.errors import RemembrancerError
-from remembrancer.mcp.catalogue import ToolsetName, load_toolset
 from remembrancer.mcp.server import build_server
-from remembrancer.mcp.toolset import Call
+from remembrancer.mcp.toolset import Call, Toolset
 
 # Long enough for the handshake to finish first.
 _WARM_UP_DELAY_SECONDS = 0.1
@@ -50,9 +49,9 @@ class _Session:
             ctx.store.close()
 
 
-def serve_stdio(name: ToolsetName, open_context: Callable[[], Context]) -> NoReturn:
+def serve_stdio(toolset: Toolset, open_context: Callable[[], Context]) -> NoReturn:
     session = _Session(open_context)
-    server = build_server(load_toolset(name), lambda request: Call(session.context()))
+    server = build_server(toolset, lambda request: Call(session.context()))
 
     async def serve() -> None:
         async with stdio_server() as (reader, writer):
