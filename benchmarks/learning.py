@@ -14,6 +14,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import cycle, islice
 from pathlib import Path
 
+import numpy as np
+
 import remembrancer
 from benchmarks import locomo
 from remembrancer.memory.conversations import Line
@@ -21,6 +23,7 @@ from remembrancer.nightly import night
 
 TUNED_ON = ("26", "41", "43")
 MESSAGES_PER_DAY = 25
+ROUNDS = 5
 
 
 def learned_turns(conversation: locomo.Conversation) -> set[str]:
@@ -51,24 +54,30 @@ def growth(conversations: list[locomo.Conversation], size: int) -> None:
     lines = [
         (turn.text, f"{turn.speaker} {at // len(turns)}") for at, turn in enumerate(islice(cycle(turns), 11 * size))
     ]
-    for messages in (size, 10 * size):
-        with tempfile.TemporaryDirectory() as home, remembrancer.open(home, timezone="UTC", chat_url=None) as memory:
-            first = datetime.now(UTC) - timedelta(days=messages // MESSAGES_PER_DAY + 3)
-            for day, start in enumerate(range(0, messages, MESSAGES_PER_DAY)):
-                _log(memory, lines[start : start + MESSAGES_PER_DAY], first + timedelta(days=day))
-            backlog = _timed_pass(memory)
-            _log(memory, lines[-100:], datetime.now(UTC) - timedelta(days=1))
-            print(f"{messages:>7,} messages: {backlog}; then a night of 100: {_timed_pass(memory)}")
+    # The sizes take turns, so that a slow spell of the machine falls on both.
+    rounds = [[_passes(lines[:messages], lines[-100:]) for messages in (size, 10 * size)] for _ in range(ROUNDS)]
+    for messages, (backlog, later) in zip((size, 10 * size), np.median(rounds, axis=0), strict=True):
+        print(f"{messages:>7,} messages: {backlog:.2f} s; then a night of 100: {later:.2f} s")
+
+
+def _passes(backlog: list[tuple[str, str]], later: list[tuple[str, str]]) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory() as home, remembrancer.open(home, timezone="UTC", chat_url=None) as memory:
+        first = datetime.now(UTC) - timedelta(days=len(backlog) // MESSAGES_PER_DAY + 3)
+        for day, start in enumerate(range(0, len(backlog), MESSAGES_PER_DAY)):
+            _log(memory, backlog[start : start + MESSAGES_PER_DAY], first + timedelta(days=day))
+        seconds = _timed_pass(memory)
+        _log(memory, later, datetime.now(UTC) - timedelta(days=1))
+        return seconds, _timed_pass(memory)
 
 
 def _log(memory: remembrancer.Remembrancer, lines: list[tuple[str, str]], when: datetime) -> None:
     memory.log([Line("user", text, speaker, when) for text, speaker in lines])
 
 
-def _timed_pass(memory: remembrancer.Remembrancer) -> str:
-    cpu, wall = time.process_time(), time.perf_counter()
-    learned = night.run(memory.context).counts["learned"]
-    return f"{time.process_time() - cpu:.2f} s CPU, {time.perf_counter() - wall:.2f} s, {learned} learned"
+def _timed_pass(memory: remembrancer.Remembrancer) -> float:
+    began = time.perf_counter()
+    night.run(memory.context)
+    return time.perf_counter() - began
 
 
 if __name__ == "__main__":

@@ -3,9 +3,14 @@
 import os
 import subprocess
 import sys
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
 
 from remembrancer.records.caller import Caller
 from tests.web import sample
+from tests.web.visiting import signed_in
 
 
 def ok(response):
@@ -78,6 +83,21 @@ def test_a_day_is_the_users_own(served, user, api):
     assert ok(api.get("/api/messages?day=2026-03-08")) == []
     [message] = ok(api.get("/api/messages?day=2026-03-09"))
     assert ok(api.post(f"/api/messages/{message['id']}/keep"))["content"] == line["content"]
+    page = signed_in(served, served.key(user))
+    assert line["content"] not in page.get("/admin?day=2026-03-08").text
+    assert "00:20" in page.get("/admin?day=2026-03-09").text
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_today_is_the_users_own_on_the_admin_page(served, user, api, zone):
+    # At any hour, one of these two is on another day than UTC.
+    ok(api.put("/api/timezone", json={"timezone": zone}))
+    saved = ok(api.post("/api/memories", json={"content": "The ferry leaves at noon."}))["memory"]
+    day = datetime.fromisoformat(saved["created_at"]).astimezone(ZoneInfo(zone))
+
+    today = signed_in(served, served.key(user)).get("/admin").text
+
+    assert saved["content"] in today and f"{day.day} {day:%b %Y}" in today
 
 
 def test_an_export_imports_as_another_user_and_undoes(served, user, api):
