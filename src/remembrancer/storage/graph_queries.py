@@ -50,7 +50,8 @@ def edge_count(tx: Transaction, wanted: Filter) -> int:
 def asserted(tx: Transaction, wanted: Filter, entities: Sequence[str], limit: int) -> list[Edge]:
     """Asserted triples with one of these entities at either end."""
     columns = "e.subject, e.predicate, e.object, count(*)"
-    tail = f"GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3 LIMIT {int(limit)}"
+    # Grouping by subject first would have SQLite read every relation in that index's order.
+    tail = f"GROUP BY 2, 1, 3 ORDER BY 4 DESC, 1, 2, 3 LIMIT {int(limit)}"
     ends = [equal(**{end: list(entities)}) for end in ("e.subject", "e.object")]
     return list(dict.fromkeys(Edge(*row) for end in ends for row in _rows(tx, columns, _RELATIONS, wanted, end, tail)))
 

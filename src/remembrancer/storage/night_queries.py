@@ -128,7 +128,8 @@ def sharing(
     )
     order = np.lexsort((-numbers, -counts))
     best = numbers[order][counts[order] >= least][:limit].tolist()
-    sql = "SELECT number, item_id FROM passages WHERE user_id = ? AND number = ANY(?)"
+    # Without the order, SQLite prefers to read all of the user's rows from a covering index.
+    sql = "SELECT number, item_id FROM passages WHERE user_id = ? AND number = ANY(?) ORDER BY number"
     items: dict[int, str] = dict(tx.connection.execute(sql, [tx.user, best])) if best else {}
     return list(dict.fromkeys(items[number] for number in best if number in items))
 

@@ -45,7 +45,8 @@ def namespaces_of(tx: Transaction, ids: Iterable[str]) -> dict[str, str]:
     wanted = list(set(ids))
     aliases = tx[Alias].find(id=wanted)
     condition = equal(id=wanted + [alias.item_id for alias in aliases])
-    found = {item_id: place for each in NAMED_TYPES for item_id, place in tx[each].values("id, namespace", condition)}
+    # Without the order, SQLite prefers to read all of the user's rows from a covering index.
+    found = dict(row for each in NAMED_TYPES for row in tx[each].values("id, namespace", condition, "ORDER BY id"))
     return {alias.id: found[alias.item_id] for alias in aliases if alias.item_id in found} | found
 
 
