@@ -1,5 +1,6 @@
 """Whatever is saved stays as a small model of the rules says, through all toolsets, sweeps, nightly passes and undo."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import count
@@ -7,7 +8,14 @@ from itertools import count
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from remembrancer.errors import RemembrancerError
 from remembrancer.memory import forgetting, runs
@@ -45,9 +53,9 @@ class Expected:
 
 
 class Rules(RuleBasedStateMachine):
-    def __init__(self, ctx, clock, steps):
+    def __init__(self, ctx, clock, seen):
         super().__init__()
-        self.ctx, self.clock, self.steps, self.tools = ctx, clock, steps, Tools(ctx)
+        self.ctx, self.clock, self.seen, self.tools = ctx, clock, seen, Tools(ctx)
         self.expected, self.undoable, self.today = {}, [], 0
         clock.offset = timedelta()
 
@@ -75,6 +83,11 @@ class Rules(RuleBasedStateMachine):
             self.expected[gone.successor].swept_by = None
         for earlier in [key for key, each in self.expected.items() if each.successor == memory_id]:
             self.erased(earlier)
+
+    @initialize(texts=st.lists(sentences, min_size=1, max_size=3))
+    def store_something_to_sweep(self, texts):
+        for words in texts:
+            self.save("store", words, str, apart=False)
 
     @rule(
         tool=st.sampled_from(["remember", "memory_save", "store"]),
@@ -177,6 +190,7 @@ class Rules(RuleBasedStateMachine):
         for memory in idle:
             memory.status, memory.swept_by = "archived", run_id
         assert pruned == len(idle)
+        self.seen["swept"] += pruned
         self.undoable.append(run_id)
 
     def pass_a_night(self):
@@ -194,6 +208,7 @@ class Rules(RuleBasedStateMachine):
         for memory in self.expected.values():
             if memory.swept_by == run_id:
                 memory.status, memory.swept_by, memory.used_on = "active", None, self.today
+                self.seen["brought back by undo"] += 1
 
     @invariant()
     def the_store_agrees(self):
@@ -213,13 +228,15 @@ class Rules(RuleBasedStateMachine):
             key: (each.words.lower(), each.namespace, each.status, each.forgotten, each.pinned, False)
             for key, each in self.expected.items()
         }
-        next(self.steps)
+        self.seen["steps checked"] += 1
 
 
 def test_the_store_follows_the_rules(home, sized, record_property):
-    ctx, users, steps = home.context(), count(), count()
+    ctx, users, seen = home.context(), count(), Counter()
     run_state_machine_as_test(
-        lambda: Rules(ctx.acting_as(Caller(f"user{next(users)}")), home.clock, steps),
-        settings=settings(max_examples=sized(12, 200), stateful_step_count=40),
+        lambda: Rules(ctx.acting_as(Caller(f"user{next(users)}")), home.clock, seen),
+        settings=settings(max_examples=sized(25, 200), stateful_step_count=40),
     )
-    record_property("steps checked", next(steps))
+    assert (+seen).keys() == {"steps checked", "swept", "brought back by undo"}
+    for figure in seen.items():
+        record_property(*figure)
