@@ -40,11 +40,11 @@ def _panel(results: dict[str, dict[str, float]], measure: str) -> Iterator[str]:
         yield _text(_LEFT - 8, _y(percent) + 4, str(percent), "end")
     for milliseconds in _MILLISECONDS:
         yield _text(_x(milliseconds), _BOTTOM + 20, f"{milliseconds:,}")
-    for at, (name, figures) in enumerate(sorted(results.items(), key=lambda pair: pair[1][TIME])):
+    lowest = min(figures[measure] for figures in results.values())
+    for name, figures in results.items():
         x, y, colour = _x(figures[TIME]), _y(figures[measure]), "#0b62c4" if name == "Remembrancer" else "#57606a"
         yield f'<circle cx="{x}" cy="{y}" r="6" fill="{colour}"/>'
-        # Neighbours' labels go to opposite sides.
-        yield _text(x, y + (20 if at % 2 else -11), name, colour=colour)
+        yield _text(x, y + (20 if figures[measure] == lowest else -11), name, colour=colour)
 
 
 def main(results_file: Path, chart: Path) -> None:
