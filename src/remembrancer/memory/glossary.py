@@ -6,9 +6,9 @@ from remembrancer import limits
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
 from remembrancer.memory import checks, lookup
+from remembrancer.recall.query import words_used
 from remembrancer.records.base import new_id
 from remembrancer.records.items import Status, Word
-from remembrancer.text.entities import mentions
 
 
 def learn(
@@ -57,9 +57,4 @@ def words(ctx: Context, namespace: str | None = None, statuses: Sequence[Status]
 
 
 def used_in(ctx: Context, text: str, namespace: str | None = None) -> list[Word]:
-    return [word for word in words(ctx, namespace) if any(mentions(text, name) for name in names_of(word))]
-
-
-def names_of(word: Word) -> list[str]:
-    # One character would match nearly any Chinese sentence.
-    return [name for name in (word.term, *word.aliases) if len(name) > 1]
+    return words_used(words(ctx, namespace), text)

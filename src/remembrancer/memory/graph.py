@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from remembrancer.context import Context, Progress, no_progress
 from remembrancer.errors import NotFound
-from remembrancer.memory import glossary
 from remembrancer.memory.drafts import Triple
 from remembrancer.records.base import digest
 from remembrancer.records.filters import Filter
@@ -47,7 +46,7 @@ def refresh_mentions(tx: Transaction, memories: Sequence[Memory]) -> list[Mentio
     ids = [memory.id for memory in memories]
     private_words: dict[str, list[str]] = defaultdict(list)
     for word in tx[Word].find(namespace=list({memory.namespace for memory in memories}), status="active"):
-        private_words[word.namespace] += glossary.names_of(word)
+        private_words[word.namespace] += word.names
     asserted = {
         (each.memory_id, end) for each in tx[Relation].find(memory_id=ids) for end in (each.subject, each.object)
     }

@@ -61,16 +61,14 @@ def read_query(text: str, now: datetime, glossary: Sequence[Word] = ()) -> Query
         raise InvalidInput("query is required and may not be blank.")
     periods = find_periods(text, now)
     date_terms = frozenset(term for period in periods for term in query_terms(text[slice(*period.span)]))
-    return Query(text, query_terms(text)[:_MOST_TERMS], periods, date_terms, words_used(glossary, text)[:_MOST_WORDS])
+    words = sorted(words_used(glossary, text), key=lambda word: word.term)
+    return Query(text, query_terms(text)[:_MOST_TERMS], periods, date_terms, words[:_MOST_WORDS])
 
 
 def words_used(glossary: Sequence[Word], text: str) -> list[Word]:
     folded = entity_key(text)
 
     def occurs(name: str) -> bool:
-        # One character would match nearly any Chinese sentence.
-        return len(name) > 1 and entity_key(name) in folded and mentions(folded, name)
+        return entity_key(name) in folded and mentions(folded, name)
 
-    return sorted(
-        (word for word in glossary if any(map(occurs, (word.term, *word.aliases)))), key=lambda word: word.term
-    )
+    return [word for word in glossary if any(map(occurs, word.names))]

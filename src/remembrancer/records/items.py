@@ -161,6 +161,11 @@ class Word(Item):
     examples: tuple[str, ...] = ()
     updated_at: datetime
 
+    @property
+    def names(self) -> list[str]:
+        """Those to look for in a text. One character would match nearly any Chinese sentence."""
+        return [name for name in (self.term, *self.aliases) if len(name) > 1]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Page(Record):
