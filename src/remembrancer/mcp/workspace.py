@@ -12,7 +12,7 @@ from remembrancer.mcp import budget
 from remembrancer.mcp.arguments import AnyCase, Names, Text, Whole, clamp, decoded
 from remembrancer.mcp.budget import Entry
 from remembrancer.mcp.toolset import Call, Reply, Toolset, stamp, to_json, when_set
-from remembrancer.memory import editing, fading, forgetting, graph, saving, statistics
+from remembrancer.memory import editing, fading, forgetting, graph, listing, saving, statistics
 from remembrancer.memory.drafts import Draft, Triple
 from remembrancer.memory.health import health as store_health
 from remembrancer.recall import search
@@ -153,7 +153,8 @@ def recall(
         (_result(hit.item, hit.score, hit.passage) for hit in found.memories), budget.REPLY * 2 // 3
     )
     shown = {entry["id"] for entry in ranked}
-    pins = [_result(pin, PIN_SCORE) for pin in editing.pins(call.ctx, namespace) if pin.id not in shown]
+    pinned = listing.pins(call.ctx, Filter(namespaces=(namespace,)))
+    pins = [_result(pin, PIN_SCORE) for pin in pinned if pin.id not in shown]
     budget.squeeze(pins, ["content"], budget.REPLY - budget.size(ranked))
     return replace(_json(pins + ranked), aside=call.notice(found.notice))
 

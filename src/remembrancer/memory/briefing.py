@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from remembrancer.context import Context
-from remembrancer.memory import diary, editing, glossary, listing, moments, notebook
+from remembrancer.memory import diary, glossary, listing, moments, notebook
 from remembrancer.records.diary import DiaryEntry, Span
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Moment, Word
@@ -26,7 +26,7 @@ class Briefing:
 def briefing(ctx: Context, namespace: str | None = None) -> Briefing:
     here = Filter(namespaces=(ctx.caller.namespace(namespace),))
     return Briefing(
-        core=listing.by_standing(ctx, here, max(CORE_MEMORIES, len(editing.pins(ctx, namespace)))).memories,
+        core=listing.by_standing(ctx, here, max(CORE_MEMORIES, len(listing.pins(ctx, here)))).memories,
         impressions=diary.impressions(ctx, namespace),
         moments=moments.newest(ctx, here, MOMENTS)[::-1],
         words=glossary.words(ctx, namespace),

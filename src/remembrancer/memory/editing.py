@@ -8,7 +8,6 @@ from remembrancer.errors import InvalidInput
 from remembrancer.memory import checks, diary_writing, graph, lookup
 from remembrancer.memory.drafts import Details
 from remembrancer.records.base import digest, new_id
-from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Revision
 from remembrancer.storage import memory_queries
 from remembrancer.storage.transaction import Transaction
@@ -114,8 +113,3 @@ def unpin(ctx: Context, memory_id: str) -> bool:
         if memory.pinned:
             tx[Memory].put(replace(memory, pin_priority=None, pin_label="", used_at=ctx.now()))
     return memory.pinned
-
-
-def pins(ctx: Context, namespace: str | None = None) -> list[Memory]:
-    with ctx.read() as tx:
-        return memory_queries.pins(tx, Filter(namespaces=(ctx.caller.namespace(namespace),)))
