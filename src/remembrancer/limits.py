@@ -1,6 +1,7 @@
 """Stated limits, the same on every surface."""
 
 from collections.abc import Sized
+from typing import Any
 
 from remembrancer.errors import TooLarge
 
@@ -24,3 +25,17 @@ TRASH_DAYS = 30
 def check_size(name: str, value: Sized, limit: int, unit: str = "characters") -> None:
     if len(value) > limit:
         raise TooLarge(f"{name} has {len(value):,} {unit}; the limit is {limit:,}. Shorten it or send it in parts.")
+
+
+def is_deeper(value: Any, levels: int) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(levels):
+        if not level:
+            break
+        level = [
+            child
+            for each in level
+            for child in (each.values() if isinstance(each, dict) else each)
+            if isinstance(child, (dict, list))
+        ]
+    return bool(level)

@@ -79,13 +79,6 @@ def json_object(name: str, value: dict[str, Any]) -> dict[str, Any]:
         raise InvalidInput(f"{name} must be plain JSON: {error}.") from None
     checked: dict[str, Any] = json.loads(text(name, serialised, limits.METADATA_CHARACTERS))
     # Serialisers give up on deep nesting, and every later reply that held this would fail.
-    if _is_deeper(checked, limits.METADATA_LEVELS):
+    if limits.is_deeper(checked, limits.METADATA_LEVELS):
         raise TooLarge(f"{name} is nested more than {limits.METADATA_LEVELS} levels deep. Flatten it.")
     return checked
-
-
-def _is_deeper(value: Any, levels: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    inner = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(_is_deeper(each, levels - 1) for each in inner)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from remembrancer.errors import InvalidInput, TooLarge
+from remembrancer.limits import is_deeper
 from remembrancer.transfer import limits
 
 _CHUNK = 1 << 20
@@ -65,7 +66,7 @@ class JsonStream:
             start, self._at = self._at, end
             if not self._text.isascii() and _UNDECODABLE.search(self._text, start, end):
                 return InvalidInput("it is not UTF-8 text. Save the file as UTF-8.")
-            return InvalidInput(_TOO_DEEP) if is_too_deep(value) else value
+            return InvalidInput(_TOO_DEEP) if is_deeper(value, limits.NESTING_LEVELS) else value
 
     def _skip_gap(self) -> str | None:
         """What stands before the next value, or None at the end."""
@@ -97,17 +98,3 @@ class JsonStream:
         self._text, self._at = self._text[self._at :] + self._decoder.decode(data, final=not data), 0
         self._on_read(len(data))
         return bool(data)
-
-
-def is_too_deep(value: Any) -> bool:
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(limits.NESTING_LEVELS):
-        if not level:
-            break
-        level = [
-            child
-            for each in level
-            for child in (each.values() if isinstance(each, dict) else each)
-            if isinstance(child, (dict, list))
-        ]
-    return bool(level)

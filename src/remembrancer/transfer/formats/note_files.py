@@ -20,7 +20,7 @@ from remembrancer.storage.transaction import Transaction
 from remembrancer.text.times import parse_time
 from remembrancer.transfer.arrivals import masked_draft
 from remembrancer.transfer.job import RECORD_WEIGHT, Job
-from remembrancer.transfer.json_stream import is_too_deep
+from remembrancer.transfer.limits import NESTING_LEVELS
 from remembrancer.transfer.notes import MARKDOWN_SUFFIXES, Listed, Note
 from remembrancer.transfer.report import EMPTY, FORGOTTEN, KNOWN
 
@@ -171,7 +171,8 @@ def _date(job: Job, path: PurePath, note: Note) -> datetime | None:
 
 def _other_fields(job: Job, path: PurePath, note: Note) -> dict[str, Any]:
     others = {name: value for name, value in note.fields.items() if name not in _OWN_FIELDS}
-    if not is_too_deep(others) and len(json.dumps(others, ensure_ascii=False)) <= limits.METADATA_CHARACTERS:
+    is_too_deep = limits.is_deeper(others, NESTING_LEVELS)
+    if not is_too_deep and len(json.dumps(others, ensure_ascii=False)) <= limits.METADATA_CHARACTERS:
         return others
     job.report.notice(f"{path}: its other fields are too large to keep.")
     return {}
