@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, f
 from remembrancer.errors import SettingsError
 
 DEFAULT_EMBEDDING_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
+LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
 
 
 def _machine_timezone() -> str:

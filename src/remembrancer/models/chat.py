@@ -9,7 +9,7 @@ import httpx2
 from pydantic import BaseModel, Field, ValidationError
 
 from remembrancer.errors import ModelError
-from remembrancer.settings import Settings
+from remembrancer.settings import LOOPBACK, Settings
 from remembrancer.text.spoken import without_reasoning
 
 Answer = TypeVar("Answer", bound=BaseModel)
@@ -22,7 +22,6 @@ _MOST_FAILURES_IN_A_ROW = 3
 _TIMEOUT_SECONDS = 120.0
 _RETRY_SECONDS = 1.0
 _MAX_REPLY_BYTES = 1024 * 1024
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 class _Message(BaseModel):
@@ -128,7 +127,7 @@ class Chat:
                 headers={"Authorization": f"Bearer {key}"} if key else {},
                 timeout=httpx2.Timeout(_TIMEOUT_SECONDS, connect=5),
                 # Text meant for this machine must not travel through a proxy.
-                trust_env=url.host not in _THIS_MACHINE,
+                trust_env=url.host not in LOOPBACK,
             ) as response:
                 if not response.is_success:
                     raise _refusal(response.status_code)

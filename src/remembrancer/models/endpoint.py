@@ -10,10 +10,10 @@ from pydantic import BaseModel, SecretStr, ValidationError
 
 from remembrancer.errors import ModelError
 from remembrancer.models.vectors import readable, unit_length
+from remembrancer.settings import LOOPBACK
 
 _BATCH = 32  # The lowest default limit among common servers.
 _MAX_REPLY_BYTES = 32 * 1024 * 1024
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 class _Item(BaseModel):
@@ -47,7 +47,7 @@ class EndpointEmbedder:
                 headers={"Authorization": f"Bearer {token}"} if token else {},
                 timeout=httpx2.Timeout(timeout, connect=min(timeout, 5)),
                 # Text meant for this machine must not travel through a proxy.
-                trust_env=self._url.host not in _THIS_MACHINE,
+                trust_env=self._url.host not in LOOPBACK,
             )
         except (ImportError, OSError, ValueError, httpx2.InvalidURL):
             raise self._failure("cannot be called", "the proxy and certificate variables") from None

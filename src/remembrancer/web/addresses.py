@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from remembrancer.errors import SettingsError
-from remembrancer.settings import Settings
+from remembrancer.settings import LOOPBACK, Settings
 
-LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
 _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}
 
 

@@ -20,8 +20,8 @@ from starlette.concurrency import run_in_threadpool
 from remembrancer.context import Context
 from remembrancer.memory.access import credentials, grants
 from remembrancer.records.access import CredentialKind
+from remembrancer.settings import LOOPBACK
 from remembrancer.web import mcp
-from remembrancer.web.addresses import LOOPBACK
 from remembrancer.web.callers import base_url
 
 READ, WRITE = "memory:read", "memory:write"

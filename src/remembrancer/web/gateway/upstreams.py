@@ -8,7 +8,7 @@ import httpx2
 from pydantic import SecretStr
 from starlette.requests import Request
 
-from remembrancer.web.addresses import LOOPBACK
+from remembrancer.settings import LOOPBACK
 from remembrancer.web.callers import presented_key
 from remembrancer.web.gateway.failures import Failure
 
