@@ -8,7 +8,6 @@ from remembrancer.context import Context
 from remembrancer.errors import NotFound
 from remembrancer.memory import conversations, diary_writing, editing, hiding, lookup
 from remembrancer.memory.hiding import Doubt
-from remembrancer.memory.hiding import hide_arrivals as hide_arrivals
 from remembrancer.records.base import Record, digest
 from remembrancer.records.catalogue import has_field, record_types
 from remembrancer.records.diary import DiaryEntry

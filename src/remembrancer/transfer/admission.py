@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from remembrancer.context import Context
-from remembrancer.memory import forgetting
+from remembrancer.memory import forgetting, hiding
 from remembrancer.records.base import Record
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.items import Alias, Erasure, Item, Memory, MemoryPart, Page, Word
@@ -64,7 +64,7 @@ class Records:
             transfer_queries.put_journal(tx, [each for each in admitted if isinstance(each, Change)])
         else:
             tx[gate.type].put(*admitted)
-            forgetting.hide_arrivals(job.ctx, tx, admitted)
+            hiding.hide_arrivals(job.ctx, tx, admitted)
 
 
 class _Gate:

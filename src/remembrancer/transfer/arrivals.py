@@ -9,7 +9,7 @@ from typing import Any
 
 from remembrancer import limits
 from remembrancer.errors import Forbidden
-from remembrancer.memory import editing, forgetting, graph, saving
+from remembrancer.memory import editing, graph, hiding, saving
 from remembrancer.memory.drafts import Draft, Triple, tagged_date
 from remembrancer.records.base import digest
 from remembrancer.records.forgetting import Citation
@@ -128,7 +128,7 @@ class Arrival:
                 tx[Citation].put(
                     *(Citation(id=digest(memory.id, each), memory_id=memory.id, message_id=each) for each in cited)
                 )
-                forgetting.hide_arrivals(job.ctx, tx, [memory])
+                hiding.hide_arrivals(job.ctx, tx, [memory])
             self._attach(job, tx, memory)
 
     def _attach(self, job: Job, tx: Transaction, memory: Memory) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from remembrancer.context import Clock, Context
 from remembrancer.embeddings import Embeddings
 from remembrancer.errors import StorageError
-from remembrancer.memory import diary_writing, forgetting, health, lookup
+from remembrancer.memory import diary_writing, forgetting, health, hiding, lookup
 from remembrancer.records.caller import Caller
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.forgetting import Hiding, Trace
@@ -95,15 +95,15 @@ class _Replay:
             has_erased = True
         self._hide_as_now()
         for items in self._gone_since():
-            forgetting.hide_arrivals(self._ctx, self._then, items)
+            hiding.hide_arrivals(self._ctx, self._then, items)
             hidings = self._then[Hiding].find(item_id=[item.id for item in items])
-            repeating = {hiding.item_id for hiding in hidings if hiding.cause_id in self._keys}
+            repeating = {each.item_id for each in hidings if each.cause_id in self._keys}
             for item in items:
                 # It may have gone with another already.
                 if (item.id in repeating or self._was_erased(item)) and self._then[type(item)].count(id=item.id):
                     forgetting.erase_with_derived(self._ctx, self._then, self._without_kept_sources(item))
                     has_erased = True
-        forgetting.hide_arrivals(self._ctx, self._then, self._diary())
+        hiding.hide_arrivals(self._ctx, self._then, self._diary())
         diary_writing.rewrite_stale(self._ctx, self._then)
         return has_erased or self._diary() != diary
 
@@ -130,8 +130,8 @@ class _Replay:
         self._then[Trace].put(*self._now[Trace].find(cause_id=causes))
         hidings = self._now[Hiding].find(cause_id=causes)
         for record_type in (Message, Memory):
-            items = self._then[record_type].get_many(hiding.item_id for hiding in hidings)
-            self._then[Hiding].put(*(hiding for hiding in hidings if hiding.item_id in items))
+            items = self._then[record_type].get_many(each.item_id for each in hidings)
+            self._then[Hiding].put(*(each for each in hidings if each.item_id in items))
             self._then[record_type].mark(items, hidden=True)
             diary_writing.invalidate(self._ctx, self._then, [each for each in items.values() if not each.hidden])
 
