@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,7 +41,9 @@ def _plain(value: Any) -> Any:
         names = (field.name for field in dataclasses.fields(value))
         return {name: getattr(value, name) for name in names if name not in _INTERNAL_FIELDS}
     if isinstance(value, datetime):
-        return value.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        from remembrancer.text.times import format_time
+
+        return format_time(value)
     if isinstance(value, date | Path):
         return str(value)
     raise TypeError(type(value))
