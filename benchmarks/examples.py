@@ -15,7 +15,7 @@ from remembrancer.recall.candidates import Candidates, gather
 from remembrancer.recall.query import read_query
 from remembrancer.recall.signals import Signals, measure
 from remembrancer.records.filters import Filter
-from remembrancer.storage.search import Search
+from remembrancer.storage.index.search import Search
 
 LIMIT = 10
 _TINY_STORES = 120

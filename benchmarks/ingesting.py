@@ -12,7 +12,7 @@ from pathlib import Path
 
 import remembrancer
 from benchmarks.importing import locomo_turns
-from remembrancer.transfer.ingest import Options, ingest
+from remembrancer.importing.ingest import Options, ingest
 
 ROUNDS = 3
 

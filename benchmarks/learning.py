@@ -18,7 +18,7 @@ import numpy as np
 
 import remembrancer
 from benchmarks import locomo
-from remembrancer.memory.conversations import Line
+from remembrancer.memory.conversations.message_log import Line
 from remembrancer.nightly import night
 
 TUNED_ON = ("26", "41", "43")

@@ -14,7 +14,8 @@ from functools import partial
 import remembrancer
 from remembrancer import limits
 from remembrancer.errors import InvalidInput
-from remembrancer.text import classify, dates, entities, passages, remarks, secrets, spoken, terms
+from remembrancer.text import classify, dates, entities, remarks, secrets, spoken
+from remembrancer.text.indexing import passages, terms
 
 NOW = datetime(2026, 3, 9, tzinfo=UTC)
 # Each is repeated to fill the input.

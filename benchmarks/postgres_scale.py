@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 import remembrancer
-from remembrancer.storage.postgres_pool import Session
+from remembrancer.storage.postgres.pool import Session
 from tests.support.postgres import Cluster
 
 SERVER = ("shared_buffers=2GB", "max_wal_size=8GB", "wal_level=minimal", "max_wal_senders=0", "autovacuum=off")

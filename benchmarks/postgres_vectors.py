@@ -17,9 +17,9 @@ import numpy as np
 
 import remembrancer
 from remembrancer.context import Context
-from remembrancer.storage import postgres_hnsw
 from remembrancer.storage.engine import Code
-from remembrancer.storage.index import decode_vectors, encode_vectors
+from remembrancer.storage.index.indexer import decode_vectors, encode_vectors
+from remembrancer.storage.postgres import hnsw as postgres_hnsw
 from tests.support.postgres import Cluster
 
 QUERIES = 200
@@ -39,10 +39,10 @@ def read_locomo(data: Path) -> tuple[list[str], list[str]]:
 def search(ctx: Context, queries: Code, depth: int) -> tuple[list[set[int]], float]:
     found, seconds = [], []
     with ctx.read() as tx:
-        shelves = tx.index.shelves()
+        partitions = tx.index.partitions()
         for query in queries:
             started = time.perf_counter()
-            found.append(set(tx.connection.vectors.nearest(shelves, query, depth, None)))
+            found.append(set(tx.connection.vectors.nearest(partitions, query, depth, None)))
             seconds.append(time.perf_counter() - started)
     return found, statistics.median(seconds)
 
@@ -57,9 +57,9 @@ def main(ctx: Context, data: Path, vectors: int) -> None:
         tx.connection.execute("INSERT INTO shelves VALUES (?, 'default', 'memory', 0, ?)", [tx.user, vectors])
         tx.connection.vectors.add([(0, number, code) for number, code in enumerate(encode_vectors(blends))])
 
-    postgres_hnsw.LARGE_SHELF = vectors + 1
+    postgres_hnsw.LARGE_PARTITION = vectors + 1
     exact = {depth: search(ctx, queries, depth) for depth in DEPTHS}
-    postgres_hnsw.LARGE_SHELF = vectors
+    postgres_hnsw.LARGE_PARTITION = vectors
     started = time.perf_counter()
     ctx.store.tune_indexes()
     print(
@@ -77,7 +77,7 @@ def main(ctx: Context, data: Path, vectors: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--vectors", type=int, default=postgres_hnsw.LARGE_SHELF)
+    parser.add_argument("--vectors", type=int, default=postgres_hnsw.LARGE_PARTITION)
     options = vars(parser.parse_args())
     server = Cluster("maintenance_work_mem=512MB", "max_parallel_maintenance_workers=0").create()
     try:

@@ -18,8 +18,8 @@ from typing import Any, get_args
 import remembrancer
 from benchmarks import servers, tasks
 from benchmarks.tasks import Entry, Task
+from remembrancer.text.indexing.terms import terms
 from remembrancer.text.sentences import language_of
-from remembrancer.text.terms import terms
 
 # A measure's name, the kind of question, and its value from 0 to 1.
 Result = tuple[str, str, float]

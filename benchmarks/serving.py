@@ -28,10 +28,12 @@ import psutil
 from mcp.client.streamable_http import streamable_http_client
 
 from remembrancer.context import Context
-from remembrancer.memory import conversations, graph, saving
+from remembrancer.memory import saving
+from remembrancer.memory.conversations import message_log
 from remembrancer.memory.drafts import Draft
+from remembrancer.memory.graph import entity_graph
 from remembrancer.records.items import TYPES, Memory
-from remembrancer.storage.index import encode_vectors
+from remembrancer.storage.index.indexer import encode_vectors
 from tests.support.home import Home
 from tests.support.postgres import Cluster
 from tests.support.serving import Served, bearer
@@ -69,12 +71,12 @@ def fill(ctx: Context, count: int) -> None:
         memories = [memory(number) for number in range(start, min(start + BATCH, count))]
         with ctx.write() as tx:
             tx[Memory].put(*memories)
-            graph.refresh_mentions(tx, memories)
+            entity_graph.refresh_mentions(tx, memories)
             waiting = tx.index.waiting(2 * BATCH)
             near = vectors[[int(each.text.rpartition("(")[2].partition(")")[0]) % len(FACTS) for each in waiting]]
             codes = encode_vectors(near + noise.normal(0, 0.01, near.shape).astype(np.float32))
             tx.index.add_vectors({each.number: code for each, code in zip(waiting, codes, strict=True)})
-    conversations.log(ctx, [conversations.Line("user", fact) for fact in FACTS[:10]])
+    message_log.log(ctx, [message_log.Line("user", fact) for fact in FACTS[:10]])
 
 
 def serve(stack: ExitStack, cluster: Cluster | None, count: int) -> Served:

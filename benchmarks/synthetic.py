@@ -13,8 +13,8 @@ import numpy as np
 
 import remembrancer
 from benchmarks import tasks
-from remembrancer.storage.index import decode_vectors, encode_vectors
-from remembrancer.storage.sqlite import FILE_NAME
+from remembrancer.storage.index.indexer import decode_vectors, encode_vectors
+from remembrancer.storage.sqlite.engine import FILE_NAME
 
 ORIGINALS = 1_000
 _HOUR = 3_600_000_000
@@ -84,7 +84,7 @@ def _copy_vectors(database: apsw.Connection, times: int, step: int) -> None:
         database.executemany(
             "INSERT INTO vectors (stamp, user_id, shelf, passage, vector) VALUES (?, ?, ?, ?, ?)",
             [
-                (stamp + n * step, user, shelf, passage + n * step, code.tobytes())
-                for (stamp, user, shelf, passage, _), code in zip(rows, codes, strict=True)
+                (stamp + n * step, user, partition, passage + n * step, code.tobytes())
+                for (stamp, user, partition, passage, _), code in zip(rows, codes, strict=True)
             ],
         )

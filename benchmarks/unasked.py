@@ -31,7 +31,7 @@ PLACES = ["Leith", "Porto", "Kyoto", "Lagos", "Tromsø", "Chengdu", "Quito", "Pe
 # All that any program must do to embed one query with this model.
 BARE = """
 import os
-from remembrancer.models.embedder import load_embedder
+from remembrancer.models.embedding.embedder import load_embedder
 from remembrancer.settings import load_settings
 load_embedder(load_settings()).embed(["Who repaired the cello in Porto?"])
 """

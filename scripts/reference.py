@@ -8,7 +8,7 @@ from typing import Any
 from typer.main import get_command
 
 from remembrancer.cli.app import app
-from remembrancer.mcp.catalogue import load_toolset
+from remembrancer.mcp.toolsets.catalogue import load_toolset
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 MARKER = "<!-- The rest of this page is written by scripts/reference.py. -->\n"

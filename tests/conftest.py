@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from remembrancer.models.embedder import load_embedder
+from remembrancer.models.embedding.embedder import load_embedder
 from remembrancer.settings import load_settings
 from tests.support.embedding_endpoint import embedding_endpoint
 from tests.support.home import Home

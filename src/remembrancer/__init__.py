@@ -8,7 +8,7 @@ from remembrancer.version import __version__
 if TYPE_CHECKING:
     from remembrancer.api import Remembrancer, open
     from remembrancer.errors import RemembrancerError
-    from remembrancer.memory.conversations import Line
+    from remembrancer.memory.conversations.message_log import Line
     from remembrancer.memory.saving import Saved
     from remembrancer.recall.search import Hit, Recalled
     from remembrancer.records.items import Memory, Message, Moment
@@ -27,7 +27,7 @@ __all__ = [
     "open",
 ]
 
-_MODULES = ("errors", "records.items", "api", "memory.conversations", "memory.saving", "recall.search")
+_MODULES = ("errors", "records.items", "api", "memory.conversations.message_log", "memory.saving", "recall.search")
 
 
 def __getattr__(name: str) -> Any:

@@ -6,24 +6,17 @@ from pathlib import Path
 from typing import Any, Self
 
 from remembrancer.context import Clock, Context, system_clock
-from remembrancer.embeddings import RECALL_PATIENCE_SECONDS, Embeddings
-from remembrancer.memory import conversations, editing, forgetting, health, listing, saving
+from remembrancer.embeddings import RECALL_PATIENCE_SECONDS
+from remembrancer.memory import editing, lifecycle, listing, saving
+from remembrancer.memory.conversations import message_log
 from remembrancer.memory.drafts import Details, Draft
-from remembrancer.recall import injection, search
+from remembrancer.recall import search, unasked
 from remembrancer.records.caller import LOCAL_USER, Caller
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Item, Memory, Searchable, Status
-from remembrancer.settings import Settings, load_settings
-from remembrancer.storage.store import Store
-from remembrancer.transfer import backups
-
-
-def open_context(settings: Settings, caller: Caller, clock: Clock = system_clock, *, download: bool = True) -> Context:
-    """Open the store. The model is not loaded until it is needed."""
-    store = Store(settings)
-    ctx = Context(store, Embeddings(store, settings, download=download), settings, caller, clock)
-    backups.reach_with_erasures(ctx)
-    return ctx
+from remembrancer.settings import load_settings
+from remembrancer.upkeep import health
+from remembrancer.upkeep.opening import open_context
 
 
 def open(
@@ -79,12 +72,12 @@ class Remembrancer:
     ) -> list[search.Hit[Searchable]]:
         """What is worth adding to a prompt unasked. Stricter than `recall`, and never counts as use."""
         wanted = Filter(namespaces=(self.context.caller.namespace(namespace),))
-        return injection.choose(self.context, prompt, wanted, limit=limit, exclude=exclude, patience=patience)
+        return unasked.choose(self.context, prompt, wanted, limit=limit, exclude=exclude, patience=patience)
 
     def log(
-        self, lines: Sequence[conversations.Line], conversation_id: str | None = None, *, namespace: str | None = None
-    ) -> conversations.Logged:
-        return conversations.log(self.context, lines, conversation_id, namespace)
+        self, lines: Sequence[message_log.Line], conversation_id: str | None = None, *, namespace: str | None = None
+    ) -> message_log.Logged:
+        return message_log.log(self.context, lines, conversation_id, namespace)
 
     def get(self, memory_id: str) -> Memory:
         return editing.get(self.context, memory_id)
@@ -99,11 +92,11 @@ class Remembrancer:
         wanted = Filter(namespaces=(self.context.caller.namespace(namespace),), statuses=(status,))
         return listing.by_standing(self.context, wanted, limit, offset).memories
 
-    def forget(self, item_id: str, *, permanent: bool = False) -> forgetting.Forgotten:
-        return forgetting.erase(self.context, item_id) if permanent else forgetting.forget(self.context, item_id)
+    def forget(self, item_id: str, *, permanent: bool = False) -> lifecycle.Forgotten:
+        return lifecycle.erase(self.context, item_id) if permanent else lifecycle.forget(self.context, item_id)
 
     def restore(self, item_id: str) -> Item:
-        return forgetting.restore(self.context, item_id)
+        return lifecycle.restore(self.context, item_id)
 
     def reindex(self) -> health.Reindexed:
         """Fetch the model if needed, and return when everything is embedded."""

@@ -8,17 +8,16 @@ from contextlib import suppress
 
 from remembrancer.context import Context
 from remembrancer.errors import RemembrancerError
-from remembrancer.memory import health
 from remembrancer.nightly import night, schedule
 from remembrancer.records.caller import Caller
 from remembrancer.text.secrets import find_secret
-from remembrancer.transfer import backups
+from remembrancer.upkeep import backups, health
 
 _POLL_SECONDS = 20.0
 # A process that is started only for a moment leaves the pass to another.
 _SETTLING_SECONDS = 15.0
 _UPKEEP_SECONDS = 3600.0
-# After a failure, which may have cost calls to a chat model.
+# After a failure, which may have cost calls to a chat model or copies of the backups.
 _BACK_OFF_SECONDS = 900.0
 _log = logging.getLogger(__name__)
 
@@ -36,6 +35,7 @@ class Worker:
         ]
         self._starting = threading.Lock()
         self._upkeep_at = 0.0
+        self._scrub_at = 0.0
         self._retry_at: dict[str, float] = {}
 
     def start(self) -> None:
@@ -58,7 +58,7 @@ class Worker:
         wake = self._ctx.embeddings.work_waiting
         while not self._stopping.is_set():
             wake.clear()
-            _attempt(self._ctx.store.engine.scrub)
+            _attempt(self._scrub)
             _attempt(lambda: self._ctx.store.tune_indexes(wait=False))
             _attempt(self._embed)
             wake.wait(_POLL_SECONDS)
@@ -69,6 +69,13 @@ class Worker:
             _attempt(lambda: backups.daily(self._ctx))
             _attempt(self._pass_nights)
             pause = _POLL_SECONDS
+
+    def _scrub(self) -> None:
+        if time.monotonic() >= self._scrub_at:
+            # Stands if the scrub fails, since each attempt copies every backup.
+            self._scrub_at = time.monotonic() + _BACK_OFF_SECONDS
+            self._ctx.store.engine.scrub()
+            self._scrub_at = 0.0
 
     def _embed(self) -> None:
         for user in schedule.with_backlog(self._ctx):

@@ -38,6 +38,10 @@ class Context:
     def acting_as(self, caller: Caller) -> Self:
         return replace(self, caller=caller)
 
+    def every_user(self) -> list[Self]:
+        """For work that the store's owner or a background worker does on behalf of all."""
+        return [self.acting_as(Caller(user)) for user in self.store.engine.users()]
+
     def read(self) -> AbstractContextManager[Transaction]:
         return self.store.transaction(self.caller.user, "read")
 

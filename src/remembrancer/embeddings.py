@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from remembrancer.errors import ModelError, RemembrancerError
-from remembrancer.models.embedder import Embedder, is_downloaded, load_embedder, model_name
-from remembrancer.models.landmarks import Scale, load_scale
+from remembrancer.models.embedding.calibration import Scale, load_scale
+from remembrancer.models.embedding.embedder import Embedder, is_downloaded, load_embedder, model_name
 from remembrancer.settings import Settings
 from remembrancer.storage.engine import Code, Mode
-from remembrancer.storage.index import ModelRecord, decode_vectors, encode_vectors
+from remembrancer.storage.index.indexer import ModelRecord, decode_vectors, encode_vectors
 from remembrancer.storage.store import Store
 
 T = TypeVar("T")

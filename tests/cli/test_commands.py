@@ -9,7 +9,7 @@ import apsw
 import pytest
 
 import remembrancer
-from remembrancer.memory import health
+from remembrancer.upkeep import health
 from tests.support.clients import COMMAND
 from tests.support.home import NO_MODEL, Home
 

@@ -14,8 +14,8 @@ from mcp import StdioServerParameters
 from typer.testing import CliRunner
 
 from remembrancer.cli.app import app
-from remembrancer.cli.clients import jsonc, launch
-from remembrancer.cli.clients.catalogue import known_clients
+from remembrancer.connect import jsonc, launch
+from remembrancer.connect.catalogue import known_clients
 from remembrancer.errors import ModelError, RemembrancerError, SettingsError
 from remembrancer.settings import load_settings
 from tests.support.clients import connected

@@ -12,8 +12,8 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 from remembrancer.errors import ModelError
-from remembrancer.models import bpe, files
-from remembrancer.models.embedder import is_downloaded, load_embedder, model_name
+from remembrancer.models.embedding.embedder import is_downloaded, load_embedder, model_name
+from remembrancer.models.encoder import bpe, files
 
 
 @pytest.fixture(scope="module")
@@ -41,13 +41,13 @@ def test_matches_the_reference_alone(embedder, reference):
 
 
 def test_matches_the_reference_padded_to_the_longest(embedder, reference, monkeypatch):
-    monkeypatch.setattr("remembrancer.models.local._BATCH_TOKENS", 10_000)
+    monkeypatch.setattr("remembrancer.models.embedding.local._BATCH_TOKENS", 10_000)
     found = embedder.embed([item["text"] for item in reference["items"]])
     assert cosines(found, reference["items"]).min() >= 0.999
 
 
 def test_keeps_the_order_across_batches_and_threads(embedder, reference, monkeypatch):
-    monkeypatch.setattr("remembrancer.models.local._TEXTS_AT_ONCE", 7)
+    monkeypatch.setattr("remembrancer.models.embedding.local._TEXTS_AT_ONCE", 7)
 
     def worst(seed):
         items = random.Random(seed).choices(reference["items"], k=16)
@@ -92,7 +92,7 @@ import json, os, sys, psutil
 calls = []
 watched = ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "subprocess.Popen")
 sys.addaudithook(lambda event, _: event in watched and calls.append(event))
-from remembrancer.models.embedder import is_downloaded, load_embedder, model_name
+from remembrancer.models.embedding.embedder import is_downloaded, load_embedder, model_name
 from remembrancer.settings import load_settings
 settings = load_settings(sys.argv[1], cache=sys.argv[2])
 assert model_name(settings) and is_downloaded(settings)

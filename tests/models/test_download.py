@@ -10,8 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 from remembrancer.errors import ModelError
-from remembrancer.models import files
-from remembrancer.models.embedder import is_downloaded, load_embedder
+from remembrancer.models.embedding.embedder import is_downloaded, load_embedder
+from remembrancer.models.encoder import files
 
 NAME = "someone/tiny"
 
@@ -79,7 +79,7 @@ def test_starting_together_downloads_once_and_keeps_stdout_clean(hub, settings, 
 def test_a_killed_download_leaves_nothing_broken(hub, settings):
     hub.flowing.clear()
     folder = files.cached_folder(settings.cache, NAME)
-    with subprocess.Popen([sys.executable, "-m", "remembrancer.models.download", NAME, folder]) as child:
+    with subprocess.Popen([sys.executable, "-m", "remembrancer.models.encoder.download", NAME, folder]) as child:
         stalled = hub.stalled.wait(60)
         child.kill()
     assert stalled

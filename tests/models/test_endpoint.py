@@ -7,9 +7,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from remembrancer.endpoints import Endpoint
 from remembrancer.errors import ModelError
-from remembrancer.models.embedder import is_downloaded, load_embedder, model_name
-from remembrancer.models.endpoint import EndpointEmbedder
+from remembrancer.models.embedding.embedder import is_downloaded, load_embedder, model_name
+from remembrancer.models.embedding.endpoint import EndpointEmbedder
 
 KEY = "not-a-real-key"
 
@@ -125,7 +126,7 @@ def test_recovers_after_a_broken_connection(embedder, endpoint):
 def test_a_slow_endpoint_times_out(endpoint, pause):
     endpoint.pause = pause
     with pytest.raises(ModelError, match="timed out"):
-        EndpointEmbedder(endpoint.url, "small", None, shown="here", timeout=0.2).embed(["a"])
+        EndpointEmbedder(Endpoint("EMBEDDING", endpoint.url, None), "small", timeout=0.2).embed(["a"])
 
 
 def test_a_local_endpoint_is_not_called_through_a_proxy(configure, endpoint, monkeypatch):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from remembrancer.errors import ModelError
-from remembrancer.models.embedder import is_downloaded, load_embedder, model_name
+from remembrancer.models.embedding.embedder import is_downloaded, load_embedder, model_name
 
 
 def set_pooling(folder, config):

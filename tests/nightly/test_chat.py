@@ -5,7 +5,8 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel
 
-from remembrancer.memory import diary, forgetting, runs
+from remembrancer.memory import lifecycle, runs
+from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.drafts import Draft
 from remembrancer.memory.saving import new_memory
 from remembrancer.models import chat as chat_model
@@ -48,7 +49,7 @@ def test_the_model_writes_and_only_supported_facts_are_kept(talker, chat):
 
     [memory] = rows(talker, Memory)
     assert (memory.source_message_ids, memory.about_at.date()) == ((said[0].id,), date(2026, 3, 8))
-    assert diary.entry(talker, "day", date(2026, 3, 9)).summary == ENTRY["summary"]
+    assert diary_reading.entry(talker, "day", date(2026, 3, 9)).summary == ENTRY["summary"]
     report = runs.details(talker, done.run_id).run.report
     assert [report[name] for name in ("chat_calls", "chat_tokens", "facts_dropped", "fallbacks")] == [2, 200, 5, 0]
     for request in chat.requests:
@@ -63,9 +64,9 @@ def test_forgetting_rewrites_what_the_model_wrote_and_it_is_not_sent_again(talke
     say(talker, "I bought a new bike.", at=TUESDAY)
     chat.answers |= {"Entry": ENTRY, "Facts": {"facts": []}}
     night.run(talker)
-    assert diary.entry(talker, "week", date(2026, 3, 9)).title == ENTRY["title"]
+    assert diary_reading.entry(talker, "week", date(2026, 3, 9)).title == ENTRY["title"]
 
-    forgetting.forget(talker, save(talker, "The user adopted a greyhound").id)
+    lifecycle.forget(talker, save(talker, "The user adopted a greyhound").id)
     assert "greyhound" not in repr(rows(talker, DiaryEntry, label=["2026-03-09", "2026-W11", "2026-03"]))
 
     chat.requests.clear()
@@ -101,7 +102,7 @@ def test_a_request_is_put_in_the_form_that_the_endpoint_takes(talker, chat, unsu
     report = night.run(talker).report()
 
     assert (report["fallbacks"], report["chat_calls"]) == (0, calls)
-    assert diary.entry(talker, "day", date(2026, 3, 9)).title == ENTRY["title"]
+    assert diary_reading.entry(talker, "day", date(2026, 3, 9)).title == ENTRY["title"]
 
 
 def test_calls_are_bounded_and_an_idle_day_or_a_dry_run_makes_none(home, talker, chat, monkeypatch):
@@ -157,4 +158,4 @@ def test_a_real_server_is_understood_and_whatever_it_writes_the_day_is_kept(sqli
     assert done["chat_tokens"] > 100, done["note"]
     assert "endpoint" not in done["note"]
     assert bool(done["fallbacks"]) == ("plain method" in done["note"])
-    assert "greyhound" in diary.entry(ctx, "day", date(2026, 3, 9)).summary.lower()
+    assert "greyhound" in diary_reading.entry(ctx, "day", date(2026, 3, 9)).summary.lower()

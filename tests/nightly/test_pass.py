@@ -6,8 +6,11 @@ import pytest
 
 from remembrancer.background import Worker
 from remembrancer.errors import Forbidden
-from remembrancer.memory import conversations, diary, editing, forgetting, graph, moments, runs
-from remembrancer.memory.conversations import Line
+from remembrancer.memory import editing, lifecycle, moments, runs
+from remembrancer.memory.conversations import message_log
+from remembrancer.memory.conversations.message_log import Line
+from remembrancer.memory.diary import diary_reading
+from remembrancer.memory.graph import entity_graph
 from remembrancer.nightly import night, schedule
 from remembrancer.records.caller import Caller
 from remembrancer.records.diary import DiaryEntry
@@ -61,7 +64,7 @@ def test_saves_moments_and_questions_make_an_entry_too(ctx):
 
     night.run(ctx)
 
-    summary = diary.entry(ctx, "day", date(2026, 3, 11)).summary
+    summary = diary_reading.entry(ctx, "day", date(2026, 3, 11)).summary
     assert all(word in summary for word in ("oolong", "tide", "kettle"))
     assert learned(ctx) == []
 
@@ -94,7 +97,7 @@ def test_the_background_catches_up_on_missed_days_and_late_messages_but_leaves_t
     say(ctx, "I'm allergic to latex.")
     in_background(ctx)
 
-    assert all(word in diary.entry(ctx, "day", date(2026, 3, 9)).summary for word in ("bike", "latex"))
+    assert all(word in diary_reading.entry(ctx, "day", date(2026, 3, 9)).summary for word in ("bike", "latex"))
     assert len(learned(ctx)) == 3
 
 
@@ -171,7 +174,7 @@ def test_namespaces_users_and_projects_stay_apart(ctx):
 def test_undo_reverses_a_pass_and_the_next_does_not_redo_it(ctx):
     say(ctx, "I play the cello.")
     night.run(ctx)
-    first = diary.entry(ctx, "day", date(2026, 3, 9))
+    first = diary_reading.entry(ctx, "day", date(2026, 3, 9))
     say(ctx, "I moved to Porto.")
     say(ctx, "I have two kids.", at=TUESDAY)
 
@@ -192,7 +195,7 @@ def test_undoing_an_earlier_pass_takes_its_days_out_of_the_week(ctx):
     runs.undo(ctx, first.run_id)
 
     assert "cello" not in repr(rows(ctx, DiaryEntry))
-    assert "Porto" in diary.entry(ctx, "week", date(2026, 3, 9)).summary
+    assert "Porto" in diary_reading.entry(ctx, "week", date(2026, 3, 9)).summary
 
 
 def test_undoing_an_import_removes_what_the_pass_made_of_it(ctx):
@@ -203,7 +206,7 @@ def test_undoing_an_import_removes_what_the_pass_made_of_it(ctx):
             Line("user", f"I moved to Porto in 200{n}.", None, datetime.fromisoformat(at))
             for n, at in enumerate((MONDAY, TUESDAY))
         ]
-        conversations.append(ctx, tx.for_run(run.id), lines, "imported", "default")
+        message_log.append(ctx, tx.for_run(run.id), lines, "imported", "default")
     night.run(ctx)
     assert len(learned(ctx)) == 3
 
@@ -211,7 +214,7 @@ def test_undoing_an_import_removes_what_the_pass_made_of_it(ctx):
 
     assert "Porto" not in everything(ctx)
     assert labels(ctx, span="day") == ["2026-03-09"]
-    assert "cello" in diary.entry(ctx, "day", date(2026, 3, 9)).summary
+    assert "cello" in diary_reading.entry(ctx, "day", date(2026, 3, 9)).summary
 
 
 @pytest.mark.parametrize(
@@ -241,9 +244,9 @@ def test_days_are_the_users_own_and_each_is_passed_once(home, ctx, companion, sa
 def test_upkeep_builds_the_graph_expires_the_learned_and_empties_the_trash(home, ctx):
     say(ctx, "My sister Ines lives in Oslo.")
     kept, trashed = save(ctx, "Tomas plays squash"), save(ctx, "The quokka is in the shed")
-    forgetting.forget(ctx, trashed.id, "trashed")
+    lifecycle.forget(ctx, trashed.id, "trashed")
     night.run(ctx)
-    assert [edge.object for edge in graph.neighbours(ctx, "Ines", Filter())] == ["Oslo"]
+    assert [edge.object for edge in entity_graph.neighbours(ctx, "Ines", Filter())] == ["Oslo"]
     home.clock.advance(days=29)
     assert schedule.with_upkeep(ctx) == set()
 
@@ -269,9 +272,9 @@ def test_retention_removes_only_what_was_read_and_keeps_the_diary(home, ctx):
 
     say(brief, "I moved to Porto.")
     night.run(brief)
-    forgetting.erase(ctx, save(ctx, "The user is allergic to latex").id)
+    lifecycle.erase(ctx, save(ctx, "The user is allergic to latex").id)
 
-    assert diary.entry(ctx, "day", date(2026, 3, 9)).summary == "I play the cello. I moved to Porto."
+    assert diary_reading.entry(ctx, "day", date(2026, 3, 9)).summary == "I play the cello. I moved to Porto."
     assert "latex" not in everything(ctx)
 
 
@@ -302,12 +305,12 @@ def test_a_pass_that_waits_for_the_model_holds_up_nothing_and_honours_a_forget(h
     assert chat.asked.wait(30)
 
     save(ctx, "Tomas plays squash", namespace="club")
-    forgetting.forget(ctx, secret.id)
+    lifecycle.forget(ctx, secret.id)
     chat.answering.set()
     passing.join()
 
     assert "latex" not in in_sight(ctx)
-    assert "cello" in diary.entry(ctx, "day", date(2026, 3, 9)).summary
+    assert "cello" in diary_reading.entry(ctx, "day", date(2026, 3, 9)).summary
 
 
 def test_a_killed_pass_leaves_nothing_to_clean_up(home, chat):
@@ -337,7 +340,7 @@ def test_dates_at_the_ends_of_the_calendar_and_huge_messages_do_not_stop_it(ctx)
     say(ctx, "I moved to Porto yesterday. " * 15_000, "I have two kids.")
 
     night.run(ctx)
-    forgetting.forget(ctx, far[0].id)
+    lifecycle.forget(ctx, far[0].id)
 
     assert ["two kids" in each for each in learned(ctx)] == [True]
     assert night.run(ctx).run_id is None
@@ -359,7 +362,7 @@ def test_the_commands_run_review_and_undo(sqlite_home):
     assert "Oolong is what Ines drinks" in run("review")
     assert "To undo" in run("review", "approve", proposal["id"])
 
-    forgetting.forget(ctx, save(ctx, "The user is allergic to latex").id)
+    lifecycle.forget(ctx, save(ctx, "The user is allergic to latex").id)
     assert "I'm allergic to latex." in run("hidden")
     run("hidden", "erase", status=1)
     assert "Erased 1 message" in run("hidden", "erase", "--all", "--yes")

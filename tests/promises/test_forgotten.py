@@ -2,11 +2,11 @@
 
 import json
 
-from remembrancer.memory import forgetting, health
+from remembrancer.memory import lifecycle
 from remembrancer.nightly import night
 from remembrancer.records.catalogue import record_types
 from remembrancer.records.items import Memory, Message, Moment, Word
-from remembrancer.transfer import backups
+from remembrancer.upkeep import backups, health
 from tests.support.chatting import Person
 from tests.support.crawl import Crawler
 from tests.support.direct import Tools
@@ -103,7 +103,7 @@ def test_what_is_forgotten_shows_nowhere_and_what_is_erased_is_nowhere(served, u
 
     for item_id in ids:
         bystander.raw("forget", id=item_id, permanent=True)
-    forgetting.erase_hidden(ctx)
+    lifecycle.erase_hidden(ctx)
 
     assert look_everywhere(served, upstream, person, ids, owners_views=True) == set()
     with ctx.read() as tx:
@@ -126,7 +126,7 @@ def test_erasing_from_a_well_used_store_leaves_no_bytes(sqlite_home):
     ]
     holder.wake_up()
     with ctx.write() as tx:
-        forgetting.erase_items(ctx, tx, list(tx[Memory].get_many(ids[4::4]).values()))
+        lifecycle.erase_items(ctx, tx, list(tx[Memory].get_many(ids[4::4]).values()))
 
     tools.forget(id=ids[0], permanent=True)
 

@@ -11,14 +11,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from remembrancer.cli.clients import jsonc
+from remembrancer.connect import jsonc
 from remembrancer.errors import Forbidden, InvalidInput, NotFound
-from remembrancer.mcp.catalogue import load_toolset
+from remembrancer.importing import notes
 from remembrancer.mcp.toolset import Call
-from remembrancer.memory import health
+from remembrancer.mcp.toolsets.catalogue import load_toolset
 from remembrancer.nightly import night
-from remembrancer.text import dates, entities, passages, quoting, remarks, secrets, spoken, terms, times
-from remembrancer.transfer import notes
+from remembrancer.text import dates, entities, quoting, remarks, secrets, spoken
+from remembrancer.text.dates import times
+from remembrancer.text.indexing import passages, terms
+from remembrancer.upkeep import health
 from remembrancer.web.gateway.replies import REPLIES
 from tests.support import upstream
 from tests.support.direct import Tools

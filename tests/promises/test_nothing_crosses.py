@@ -1,12 +1,12 @@
 """No tool or route shows or changes what belongs to another user, namespace or agent."""
 
-from remembrancer.memory import health
-from remembrancer.memory.access import keys
+from remembrancer.access import keys
 from remembrancer.nightly import night
 from remembrancer.records.caller import Caller
 from remembrancer.records.catalogue import record_types
 from remembrancer.records.review import Proposal
 from remembrancer.storage.rows import layout_of
+from remembrancer.upkeep import health
 from tests.support.crawl import Crawler
 from tests.support.direct import Tools
 

@@ -18,7 +18,7 @@ from hypothesis.stateful import (
 )
 
 from remembrancer.errors import RemembrancerError
-from remembrancer.memory import forgetting, runs
+from remembrancer.memory import lifecycle, runs
 from remembrancer.nightly import night
 from remembrancer.records.caller import Caller
 from remembrancer.records.items import Memory
@@ -147,7 +147,7 @@ class Rules(RuleBasedStateMachine):
     @rule(number=picks)
     def restore(self, number):
         memory_id, memory = self.pick(number)
-        forgetting.restore(self.ctx, memory_id)
+        lifecycle.restore(self.ctx, memory_id)
         if memory.status != "active":
             is_history = memory.successor and memory.status != "superseded"
             memory.status, memory.successor = ("superseded", memory.successor) if is_history else ("active", None)

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from remembrancer.errors import StorageError
-from remembrancer.memory import health
 from remembrancer.nightly import night
 from remembrancer.records.forgetting import Citation
 from remembrancer.records.items import Memory, Message
+from remembrancer.upkeep import health
 from tests.support import writers
 from tests.support.direct import Tools
 from tests.support.home import NO_MODEL, Home

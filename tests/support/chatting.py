@@ -6,7 +6,8 @@ import uuid
 import anthropic
 import openai
 
-from remembrancer.memory import conversations, saving
+from remembrancer.memory import saving
+from remembrancer.memory.conversations import message_log
 from remembrancer.memory.drafts import Draft
 from remembrancer.records.caller import Caller
 from remembrancer.records.filters import Filter
@@ -66,6 +67,6 @@ class Person:
     def lines(self, at_least=0):
         """What is logged. After a failure that happens in the background, so it may take a moment."""
         deadline = time.monotonic() + 20
-        while len(found := conversations.messages(self.ctx, Filter(), 500)) < at_least and time.monotonic() < deadline:
+        while len(found := message_log.messages(self.ctx, Filter(), 500)) < at_least and time.monotonic() < deadline:
             time.sleep(0.02)
         return [(message.role, message.content) for message in found]

@@ -9,7 +9,7 @@ from typing import get_origin
 
 from fastapi.routing import iter_route_contexts
 
-from remembrancer.mcp.catalogue import load_toolset
+from remembrancer.mcp.toolsets.catalogue import load_toolset
 from remembrancer.web.addresses import Addresses
 from remembrancer.web.app import create_app
 from tests.support.chatting import request_body

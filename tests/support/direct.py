@@ -1,7 +1,7 @@
 """All 29 tools without a transport, for tests that make thousands of calls."""
 
-from remembrancer.mcp.catalogue import load_toolset
 from remembrancer.mcp.toolset import Call
+from remembrancer.mcp.toolsets.catalogue import load_toolset
 from tests.support.clients import payload
 
 

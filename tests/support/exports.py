@@ -5,9 +5,10 @@ import json
 import zipfile
 from datetime import datetime
 
+from remembrancer.exporting import archive
+from remembrancer.importing import importer
 from remembrancer.records.items import Memory, Message
-from remembrancer.storage.transfer_queries import in_saved_order
-from remembrancer.transfer import archive, importing
+from remembrancer.storage.queries.transfer_queries import in_saved_order
 
 # Put together here, so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "aB3dE5fG7hJ9kL1mN3pQ5rS7tU9vW1xY3zA5"
@@ -35,12 +36,12 @@ def zipped(members):
 
 
 def bring(ctx, path, **options):
-    return importing.import_path(ctx, path, importing.Options(**options))
+    return importer.import_path(ctx, path, importer.Options(**options))
 
 
 def upload(ctx, data, name="upload", **options):
     data = data if isinstance(data, bytes) else json.dumps(data).encode()
-    return importing.import_upload(ctx, io.BytesIO(data), name, **options)
+    return importer.import_upload(ctx, io.BytesIO(data), name, **options)
 
 
 def exported(ctx, **options):

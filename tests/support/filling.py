@@ -2,9 +2,10 @@
 
 from datetime import UTC, datetime
 
-from remembrancer.memory import conversations, editing, forgetting, glossary, moments, notebook, runs, saving
-from remembrancer.memory.access import keys
-from remembrancer.memory.conversations import Line
+from remembrancer.access import keys
+from remembrancer.memory import editing, glossary, lifecycle, moments, notebook, runs, saving
+from remembrancer.memory.conversations import message_log
+from remembrancer.memory.conversations.message_log import Line
 from remembrancer.memory.drafts import Details, Draft
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.forgetting import Citation
@@ -27,7 +28,7 @@ def fill(ctx):
         Line("user", "My sister Imogen lives in Tromsø.", "Sam", MAY),
         Line("user", "I took up the cello.", None, MAY),
     ]
-    _, cello = conversations.log(ctx, lines, "chat").messages
+    _, cello = message_log.log(ctx, lines, "chat").messages
     old = remember(ctx, "The shed is green.", tags=["garden"], metadata={"coats": 2}, occurred_at=MAY)
     new = remember(ctx, "The shed is grey.", replaces=old.id, relations=[("Shed", "painted", "Grey")])
     editing.edit(ctx, new.id, Details(content="The shed is slate grey."))
@@ -38,9 +39,9 @@ def fill(ctx):
     glossary.learn(ctx, "团子", "The cat", ["Dumpling"], ["团子 is hungry, again"])
     notebook.write(ctx, "Plans", "- Sail\n- Sleep")
     upload(ctx, [{"id": "old-id", "memory": "Likes oolong"}])
-    forgetting.forget(ctx, remember(ctx, "My sister Imogen lives in Tromsø.").id)
-    forgetting.forget(ctx, remember(ctx, "The bike lock is at the station.").id, "trashed")
-    forgetting.erase(ctx, remember(ctx, "Quetzalcoatl is the name of the boat.").id)
+    lifecycle.forget(ctx, remember(ctx, "My sister Imogen lives in Tromsø.").id)
+    lifecycle.forget(ctx, remember(ctx, "The bike lock is at the station.").id, "trashed")
+    lifecycle.erase(ctx, remember(ctx, "Quetzalcoatl is the name of the boat.").id)
     with ctx.write() as tx:
         run = tx.for_run(runs.begin(ctx, tx, "nightly", None).id)
         draft = Draft(content="Took up the cello.", derived=True, source_message_ids=(cello.id,))

@@ -8,12 +8,12 @@ from datetime import UTC, datetime, timedelta
 
 from mcp import StdioServerParameters
 
-from remembrancer.api import open_context
-from remembrancer.mcp.catalogue import load_toolset
 from remembrancer.mcp.server import build_server
 from remembrancer.mcp.toolset import Call
+from remembrancer.mcp.toolsets.catalogue import load_toolset
 from remembrancer.records.caller import Caller
 from remembrancer.settings import load_settings
+from remembrancer.upkeep.opening import open_context
 from tests.support.clients import COMMAND, connected
 
 NO_MODEL = {"embedding_model": "./no-such-model"}

@@ -3,8 +3,9 @@
 import time
 from datetime import datetime
 
-from remembrancer.memory import conversations, saving
-from remembrancer.memory.conversations import Line
+from remembrancer.memory import saving
+from remembrancer.memory.conversations import message_log
+from remembrancer.memory.conversations.message_log import Line
 from remembrancer.memory.drafts import Draft
 from remembrancer.records.catalogue import record_types
 from remembrancer.records.diary import DiaryEntry
@@ -21,7 +22,7 @@ def say(ctx, *texts, at=MONDAY, name=None, **where):
         Line("assistant", text[4:], None, when) if text.startswith("AI: ") else Line("user", text, name, when)
         for text in texts
     ]
-    return conversations.log(ctx, lines, **where).messages
+    return message_log.log(ctx, lines, **where).messages
 
 
 def save(ctx, content, **details):

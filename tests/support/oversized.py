@@ -4,12 +4,12 @@ import zipfile
 
 import psutil
 
-from remembrancer.api import open_context
 from remembrancer.errors import InvalidInput
+from remembrancer.importing import limits
 from remembrancer.records.caller import Caller
 from remembrancer.records.items import Memory, Message, Moment, Page, Word
 from remembrancer.settings import load_settings
-from remembrancer.transfer import limits
+from remembrancer.upkeep.opening import open_context
 from tests.support.direct import Tools
 from tests.support.exports import bring, write
 

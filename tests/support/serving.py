@@ -9,7 +9,7 @@ from contextlib import ExitStack, asynccontextmanager
 import httpx2
 from mcp.client.streamable_http import streamable_http_client
 
-from remembrancer.memory.access import keys
+from remembrancer.access import keys
 from remembrancer.records.caller import Caller
 from tests.support.clients import COMMAND, connected
 

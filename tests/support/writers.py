@@ -7,13 +7,13 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
-from remembrancer.api import open_context
 from remembrancer.errors import InvalidInput, NotFound, StorageError
-from remembrancer.mcp.catalogue import load_toolset
+from remembrancer.importing.importer import Options, import_path
+from remembrancer.mcp.toolsets.catalogue import load_toolset
 from remembrancer.nightly import night
 from remembrancer.records.caller import Caller
 from remembrancer.settings import load_settings
-from remembrancer.transfer.importing import Options, import_path
+from remembrancer.upkeep.opening import open_context
 from tests.support.direct import Tools
 
 load_toolset("all")

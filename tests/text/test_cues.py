@@ -1,7 +1,7 @@
 import pytest
 
 from remembrancer.text import cues
-from remembrancer.text.passages import speakers, split_passages
+from remembrancer.text.indexing.passages import speakers, split_passages
 
 
 @pytest.mark.parametrize("text", ["Thanks a lot!", "ok, go on", "hahaha", "好的，谢谢你", "👍", "", "Merci"])

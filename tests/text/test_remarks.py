@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from remembrancer.text.claims import claim_of, repeats
-from remembrancer.text.entries import Quote, day_entry
+from remembrancer.text.diary_entries import Quote, day_entry
 from remembrancer.text.quoting import attribute, unquote
 from remembrancer.text.remarks import remarks, topic
 from remembrancer.text.worth import LASTING

@@ -2,9 +2,11 @@
 
 from datetime import timedelta
 
-from remembrancer.memory import conversations, editing, glossary, graph, moments, notebook, saving
-from remembrancer.memory.conversations import Line
+from remembrancer.memory import editing, glossary, moments, notebook, saving
+from remembrancer.memory.conversations import message_log
+from remembrancer.memory.conversations.message_log import Line
 from remembrancer.memory.drafts import Draft
+from remembrancer.memory.graph import entity_graph
 from remembrancer.nightly import night
 
 # Days ago, type, project, text
@@ -66,7 +68,7 @@ def fill(home, ctx):
     notebook.write(ctx, "Porto trip", "Bring: tomatoes, tea, the blue bowl.\nAsk Tomas about the cello case.")
     for days, texts in CONVERSATIONS.items():
         home.clock.offset = -timedelta(days=days)
-        conversations.log(ctx, [Line("assistant" if at % 2 else "user", text) for at, text in enumerate(texts)])
-    conversations.log(ctx, [Line("user", "生日快乐用葡萄牙语怎么说？"), Line("assistant", "可以说 Parabéns。")])
-    graph.consolidate(ctx)
+        message_log.log(ctx, [Line("assistant" if at % 2 else "user", text) for at, text in enumerate(texts)])
+    message_log.log(ctx, [Line("user", "生日快乐用葡萄牙语怎么说？"), Line("assistant", "可以说 Parabéns。")])
+    entity_graph.consolidate(ctx)
     night.run(ctx)

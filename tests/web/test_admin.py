@@ -7,14 +7,15 @@ import jinja2.ext
 import pytest
 from playwright.sync_api import expect
 
-from remembrancer.memory import conversations, glossary, moments, notebook, saving
-from remembrancer.memory.access import keys, sign_ins
+from remembrancer.access import keys, sign_ins
+from remembrancer.memory import glossary, moments, notebook, saving
+from remembrancer.memory.conversations import message_log
 from remembrancer.memory.drafts import Draft
 from remembrancer.nightly import night
+from remembrancer.recall.reasons import REASONS
 from remembrancer.records.caller import Caller
 from remembrancer.records.items import STATUSES, TYPES
 from remembrancer.web import admin
-from remembrancer.web.admin.reasons import REASONS
 from remembrancer.web.admin.wording import CHINESE
 from tests.web import sample
 from tests.web.test_oauth import Connector
@@ -293,7 +294,7 @@ def test_a_users_text_stays_text_everywhere(ctx, visit):
     place = {"namespace": MARKUP}
     draft = Draft(content=MARKUP, tags=[MARKUP], project=MARKUP, relations=[(MARKUP, MARKUP, "Ines")], **place)
     memory = saving.save(ctx, draft).memory
-    conversations.log(ctx, [conversations.Line("user", f"I adopted a cat named {MARKUP} today.", MARKUP)], **place)
+    message_log.log(ctx, [message_log.Line("user", f"I adopted a cat named {MARKUP} today.", MARKUP)], **place)
     moments.keep(ctx, MARKUP, **place)
     glossary.learn(ctx, MARKUP, MARKUP, [MARKUP], [MARKUP], **place)
     notebook.write(ctx, MARKUP, f"</textarea>{MARKUP}", **place)

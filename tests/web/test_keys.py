@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from remembrancer.memory.access import credentials, sign_ins
+from remembrancer.access import credentials, sign_ins
 from remembrancer.records.caller import Caller
 from tests.web import sample
 from tests.web.visiting import filled, routes, signed_in, submit

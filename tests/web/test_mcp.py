@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx2
 import pytest
 
-from remembrancer.mcp.catalogue import load_toolset
+from remembrancer.mcp.toolsets.catalogue import load_toolset
 from remembrancer.web.mcp import PATHS
 from tests.support.node import run_node, typescript_client
 from tests.support.serving import Served, bearer

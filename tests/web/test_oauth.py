@@ -9,7 +9,7 @@ import anyio.to_thread
 import pytest
 from mcp.client.oauth import BrowserAuth
 
-from remembrancer.memory.access import credentials, grants
+from remembrancer.access import credentials, grants
 from tests.support.home import NO_MODEL
 from tests.support.serving import Served
 from tests.web.visiting import signed_in, submit

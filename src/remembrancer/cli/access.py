@@ -40,7 +40,7 @@ def create(
     name: Annotated[str, typer.Option(help="What it is for, to tell it apart later.")] = "",
 ) -> None:
     """Make a key and print it. It cannot be shown again."""
-    from remembrancer.memory.access import keys
+    from remembrancer.access import keys
 
     with opened() as ctx:
         issued = keys.create(ctx.acting_as(Caller(checked_user(user))), name, namespace or None, read_only=read_only)
@@ -53,11 +53,10 @@ def list_keys(
     user: Annotated[str | None, typer.Option(help="Only this user's.")] = None, as_json: Json = False
 ) -> None:
     """List the keys and connected apps that work."""
-    from remembrancer.memory import health
-    from remembrancer.memory.access import keys
+    from remembrancer.access import keys
 
     with opened() as ctx:
-        users = health.every_user(ctx) if user is None else [ctx.acting_as(Caller(checked_user(user)))]
+        users = ctx.every_user() if user is None else [ctx.acting_as(Caller(checked_user(user)))]
         found, zone = [(each.caller.user, key) for each in users for key in keys.listed(each)], ctx.zone()
     if as_json:
         shown = ("id", "kind", "name", "namespaces", "read_only", "parent_id", "created_at", "used_at")
@@ -81,7 +80,7 @@ def list_keys(
 @key_commands.command()
 def revoke(key: Annotated[str, typer.Argument(metavar="ID", help="Its id, or the key itself.")]) -> None:
     """End a key or connected app at once, with every sign-in, key and app that was made from it."""
-    from remembrancer.memory.access import keys
+    from remembrancer.access import keys
 
     with opened() as ctx:
         output.say(f"Revoked {keys.revoke_for_owner(ctx, key.strip()).id}.")

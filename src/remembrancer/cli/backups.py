@@ -11,7 +11,7 @@ from remembrancer.cli import output
 from remembrancer.cli.common import DryRun, Json, Yes, confirm, opened
 
 if TYPE_CHECKING:
-    from remembrancer.transfer.backups import Restored
+    from remembrancer.upkeep.backups import Restored
 
 commands = typer.Typer()
 
@@ -22,7 +22,7 @@ def list_backups(context: typer.Context, json: Json = False) -> None:
     if context.invoked_subcommand:
         return
     from remembrancer.settings import load_settings
-    from remembrancer.transfer import backups
+    from remembrancer.upkeep import backups
 
     settings = load_settings()
     found, damaged = backups.newest_first(settings), backups.damaged_files(settings)
@@ -39,7 +39,7 @@ def list_backups(context: typer.Context, json: Json = False) -> None:
 @commands.command()
 def create(json: Json = False) -> None:
     """Take a backup now."""
-    from remembrancer.transfer import backups
+    from remembrancer.upkeep import backups
 
     with opened() as ctx:
         snapshot = backups.create(ctx)
@@ -50,7 +50,7 @@ def create(json: Json = False) -> None:
 def restore(name: str, yes: Yes = False, dry_run: DryRun = False, json: Json = False) -> None:
     """Go back to a backup. Other processes may keep running, and the present store is kept."""
     from remembrancer.settings import load_settings
-    from remembrancer.transfer import backups
+    from remembrancer.upkeep import backups
 
     settings = load_settings()
     if not (yes or dry_run):

@@ -27,9 +27,9 @@ Id = Annotated[str, typer.Argument(metavar="ID")]
 
 
 def open_local(namespace: str | None = None, *, download: bool = True) -> Context:
-    from remembrancer.api import open_context
     from remembrancer.records.caller import Caller
     from remembrancer.settings import load_settings
+    from remembrancer.upkeep.opening import open_context
 
     return open_context(load_settings(), Caller(preferred_namespace=namespace), download=download)
 
@@ -49,7 +49,7 @@ def only(namespace: str | None) -> tuple[str, ...] | None:
 
 
 def read_time(ctx: Context, value: str | None, *, until: bool = False) -> datetime | None:
-    from remembrancer.text.times import parse_time, parse_until
+    from remembrancer.text.dates.times import parse_time, parse_until
 
     return (parse_until if until else parse_time)(value, ctx.zone()) if value else None
 

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from remembrancer.cli import hook, output
+from remembrancer.cli import output
 from remembrancer.cli.common import Json, opened
 from remembrancer.cli.servers import PANEL, Tools
 from remembrancer.errors import InvalidInput, SettingsError
+from remembrancer.hooks import claude_code
 
 if TYPE_CHECKING:
-    from remembrancer.cli.clients.catalogue import Client
-    from remembrancer.cli.clients.entries import Entry
-    from remembrancer.cli.clients.launch import Launch
+    from remembrancer.connect.catalogue import Client
+    from remembrancer.connect.entries import ClientSetting
+    from remembrancer.connect.launch import Launch
 
 commands = typer.Typer()
 
@@ -34,8 +35,8 @@ def connect(
     as_json: Json = False,
 ) -> None:
     """Enter Remembrancer in an assistant's settings."""
-    from remembrancer.cli.clients.entries import entries_of
-    from remembrancer.cli.clients.launch import Launch
+    from remembrancer.connect.entries import entries_of
+    from remembrancer.connect.launch import Launch
     from remembrancer.records.caller import Caller
     from remembrancer.settings import load_settings
 
@@ -58,14 +59,14 @@ def connect(
     _edit(chosen, entries, remove, as_json)
 
 
-@commands.command("hook", rich_help_panel=PANEL, help=hook.SUMMARY)
+@commands.command("hook", rich_help_panel=PANEL, help=claude_code.SUMMARY)
 def listed_hook() -> None:
     # `main` runs the hook itself. This puts it in the list of commands.
-    hook.run([])
+    claude_code.run([])
 
 
 def _named(name: str) -> Client:
-    from remembrancer.cli.clients.catalogue import known_clients
+    from remembrancer.connect.catalogue import known_clients
 
     def letters(text: str) -> str:
         return re.sub(r"[\W_]|cli$", "", text.lower())
@@ -77,8 +78,8 @@ def _named(name: str) -> Client:
 
 
 def _list_clients(launch: Launch, as_json: bool) -> None:
-    from remembrancer.cli.clients.catalogue import known_clients
-    from remembrancer.cli.clients.entries import ServerEntry
+    from remembrancer.connect.catalogue import known_clients
+    from remembrancer.connect.entries import ServerEntry
 
     found = [
         {"client": client.name, "connected": ServerEntry(client, launch).is_present, "file": client.file}
@@ -93,7 +94,7 @@ def _list_clients(launch: Launch, as_json: bool) -> None:
     output.say(f"\nRun `remembrancer connect CLIENT` with {_NAMES}.")
 
 
-def _prepare(entries: list[Entry], launch: Launch) -> None:
+def _prepare(entries: list[ClientSetting], launch: Launch) -> None:
     # A file that cannot be edited should say so before a long download.
     for entry in entries:
         entry.change()
@@ -112,7 +113,7 @@ def _prepare(entries: list[Entry], launch: Launch) -> None:
     launch.check()
 
 
-def _edit(client: Client, entries: list[Entry], remove: bool, as_json: bool) -> None:
+def _edit(client: Client, entries: list[ClientSetting], remove: bool, as_json: bool) -> None:
     changes = [change for entry in entries if (change := entry.change(remove=remove))]
     for change in changes:
         change.apply()

@@ -177,10 +177,10 @@ def forget(
     json: Json = False,
 ) -> None:
     """Archive a memory, moment, word or message, or erase it."""
-    from remembrancer.memory import forgetting
+    from remembrancer.memory import lifecycle
 
     with opened() as ctx:
-        done = forgetting.erase(ctx, item_id) if permanent else forgetting.forget(ctx, item_id)
+        done = lifecycle.erase(ctx, item_id) if permanent else lifecycle.forget(ctx, item_id)
     if json:
         status = "erased" if permanent else done.item.status
         output.print_json({"id": done.item.id, "status": status, "hidden_messages": done.hidden_messages})
@@ -197,10 +197,10 @@ def forget(
 @commands.command(rich_help_panel=PANEL)
 def restore(item_id: Id, json: Json = False) -> None:
     """Bring back something that was archived, trashed or replaced."""
-    from remembrancer.memory import forgetting
+    from remembrancer.memory import lifecycle
 
     with opened() as ctx:
-        item = forgetting.restore(ctx, item_id)
+        item = lifecycle.restore(ctx, item_id)
     as_history = "" if item.status == "active" else " It is history; restore it again to make it current."
     output.report(json, {"id": item.id, "status": item.status}, f"Restored {item.id}.{as_history}")
 
@@ -214,7 +214,7 @@ def diary(
     json: Json = False,
 ) -> None:
     """Read the diary."""
-    from remembrancer.memory import diary as reading
+    from remembrancer.memory.diary import diary_reading as reading
 
     with opened() as ctx:
         entries = reading.named(ctx, when, namespace) if when else reading.latest_days(ctx, namespace)
@@ -230,11 +230,11 @@ def diary(
 @commands.command(rich_help_panel=PANEL)
 def stats(json: Json = False) -> None:
     """Show what is stored, and where."""
-    from remembrancer.memory import health, statistics
+    from remembrancer.upkeep import counts, health
 
     with opened() as ctx:
-        totals, state = statistics.totals(ctx), health.health(ctx)
-        breakdown = statistics.breakdown(ctx, Filter(with_agents=True))
+        totals, state = counts.totals(ctx), health.health(ctx)
+        breakdown = counts.breakdown(ctx, Filter(with_agents=True))
     if json:
         output.print_json({"store": state, "totals": totals, "memories": breakdown})
         return

@@ -39,9 +39,8 @@ _COUNTS = {
 @commands.command(rich_help_panel=PANEL)
 def nightly(dry_run: DryRun = False, json: Json = False) -> None:
     """Write the diary, learn from conversations and tidy up, now."""
-    from remembrancer.memory import health
     from remembrancer.nightly import night
-    from remembrancer.transfer import backups
+    from remembrancer.upkeep import backups
 
     with opened() as ctx, output.progress_bar("Reading messages") as progress:
         try:
@@ -50,7 +49,7 @@ def nightly(dry_run: DryRun = False, json: Json = False) -> None:
         except StorageError as error:
             output.warn(f"No backup was made. {error}")
         done, zone = night.run(ctx, dry_run=dry_run, progress=progress), ctx.zone()
-        others = [user for user in health.every_user(ctx) if user.caller.user != ctx.caller.user]
+        others = [user for user in ctx.every_user() if user.caller.user != ctx.caller.user]
         # Of other users, only counts are shown.
         reports = {user.caller.user: night.run(user, dry_run=dry_run, progress=progress).report() for user in others}
     reports = {user: report for user, report in reports.items() if any(report.values())}
@@ -171,11 +170,11 @@ def _hidden(called: typer.Context, namespace: AnyNamespace = None, limit: Limit 
 @hidden.command("list")
 def list_hidden(namespace: AnyNamespace = None, limit: Limit = 50, json: Json = False) -> None:
     """List the hidden messages."""
-    from remembrancer.memory import forgetting
+    from remembrancer.memory import lifecycle
 
     with opened() as ctx:
-        found, zone = forgetting.hidden_messages(ctx, namespace, limit), ctx.zone()
-        total = forgetting.count_hidden(ctx, namespace)
+        found, zone = lifecycle.hidden_messages(ctx, namespace, limit), ctx.zone()
+        total = lifecycle.count_hidden(ctx, namespace)
     if json:
         output.print_json(found)
         return
@@ -196,12 +195,12 @@ def erase(
     json: Json = False,
 ) -> None:
     """Erase hidden messages for good, with what was learned from them."""
-    from remembrancer.memory import forgetting
+    from remembrancer.memory import lifecycle
 
     if bool(ids) == everything:
         raise InvalidInput("Give either the ids of hidden messages or --all.")
     with opened() as ctx:
-        if total := len(set(ids)) if ids else forgetting.count_hidden(ctx, namespace):
+        if total := len(set(ids)) if ids else lifecycle.count_hidden(ctx, namespace):
             confirm(f"Erase {output.count(total, 'hidden message')}? This cannot be undone.", yes)
-        erased = forgetting.erase_hidden(ctx, ids or None, namespace)
+        erased = lifecycle.erase_hidden(ctx, ids or None, namespace)
     output.report(json, {"erased": erased}, f"Erased {output.count(erased, 'message')}.")

@@ -108,11 +108,11 @@ def trash(
     json: Json = False,
 ) -> None:
     """List the trash, or move a memory there. It is erased after 30 days."""
-    from remembrancer.memory import forgetting, listing
+    from remembrancer.memory import lifecycle, listing
 
     with opened() as ctx:
         if memory_id is not None:
-            item = forgetting.forget(ctx, memory_id, "trashed", types=[Memory]).item
+            item = lifecycle.forget(ctx, memory_id, "trashed", types=[Memory]).item
             output.report(json, {"id": item.id, "status": item.status}, f"Moved {item.id} to the trash.")
             return
         found = listing.by_standing(ctx, Filter(with_agents=True, statuses=("trashed",)), limit).memories
@@ -139,23 +139,23 @@ def namespaces(json: Json = False) -> None:
 @commands.command(rich_help_panel=PANEL)
 def erase_namespace(name: str, yes: Yes = False, json: Json = False) -> None:
     """Erase everything in one namespace, for good."""
-    from remembrancer.memory import forgetting
+    from remembrancer.memory import lifecycle
 
     with opened() as ctx:
-        contents = forgetting.namespace_contents(ctx, name)
+        contents = lifecycle.namespace_contents(ctx, name)
         listed = ", ".join(f"{table}: {number:,}" for table, number in contents.items())
         confirm(f"Erase everything in {name!r} ({listed})? This cannot be undone.", yes)
-        erased = forgetting.erase_namespace(ctx, name)
+        erased = lifecycle.erase_namespace(ctx, name)
     output.report(json, erased, f"Erased the namespace {name!r}.")
 
 
 @commands.command(rich_help_panel=PANEL)
 def entity(name: str, limit: Limit = 50, namespace: AnyNamespace = None, json: Json = False) -> None:
     """Show an entity's neighbours in the graph."""
-    from remembrancer.memory import graph
+    from remembrancer.memory.graph import entity_graph
 
     with opened() as ctx:
-        edges = graph.neighbours(ctx, name, Filter(namespaces=only(namespace), with_agents=True), limit)
+        edges = entity_graph.neighbours(ctx, name, Filter(namespaces=only(namespace), with_agents=True), limit)
     if json:
         output.print_json(edges)
     else:

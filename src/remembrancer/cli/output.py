@@ -41,7 +41,7 @@ def _plain(value: Any) -> Any:
         names = (field.name for field in dataclasses.fields(value))
         return {name: getattr(value, name) for name in names if name not in _INTERNAL_FIELDS}
     if isinstance(value, datetime):
-        from remembrancer.text.times import format_time
+        from remembrancer.text.dates.times import format_time
 
         return format_time(value)
     if isinstance(value, date | Path):

@@ -26,8 +26,8 @@ def mcp(
     namespace = Caller().shared_namespace(namespace)
     # Importing makes many objects and no garbage, so collecting meanwhile would only delay the handshake.
     gc.disable()
-    from remembrancer.mcp.catalogue import load_toolset
     from remembrancer.mcp.stdio import serve_stdio
+    from remembrancer.mcp.toolsets.catalogue import load_toolset
 
     toolset = load_toolset(tools)
     gc.freeze()

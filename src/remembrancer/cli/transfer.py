@@ -13,7 +13,7 @@ from remembrancer.cli.common import DryRun, Json, Namespace, Project, opened
 from remembrancer.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from remembrancer.transfer.report import Report
+    from remembrancer.importing.report import Report
 
 commands = typer.Typer()
 PANEL = "Bring and take"
@@ -36,11 +36,11 @@ def import_path(
     json: Json = False,
 ) -> None:
     """Import chats, notes, another memory server's export, commit messages or an archive."""
-    from remembrancer.transfer import importing
+    from remembrancer.importing import importer
 
-    options = importing.Options(namespace=namespace, project=project or "", dry_run=dry_run, notes=notes)
+    options = importer.Options(namespace=namespace, project=project or "", dry_run=dry_run, notes=notes)
     with opened() as ctx, output.progress_bar("Importing") as progress:
-        report = importing.import_path(ctx, path, options, progress)
+        report = importer.import_path(ctx, path, options, progress)
     output.report(json, report, _describe(report))
     for error in [] if json else report.errors[:_ERRORS_SHOWN]:
         output.warn(error)
@@ -70,8 +70,8 @@ def export(
     json: Json = False,
 ) -> None:
     """Write everything to one archive, which `import` restores."""
+    from remembrancer.exporting import archive, vault
     from remembrancer.records.caller import Caller
-    from remembrancer.transfer import archive, vault
 
     if all_users and (markdown or user):
         raise InvalidInput("--all-users writes one archive of everyone, so it takes neither --markdown nor --user.")

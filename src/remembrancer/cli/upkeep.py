@@ -17,10 +17,10 @@ PANEL = "Upkeep"
 @commands.command(rich_help_panel=PANEL)
 def consolidate(json: Json = False) -> None:
     """Find the entities in all memories, for the graph."""
-    from remembrancer.memory import graph
+    from remembrancer.memory.graph import entity_graph
 
     with opened() as ctx, output.progress_bar("Reading memories") as progress:
-        done = graph.consolidate(ctx, progress)
+        done = entity_graph.consolidate(ctx, progress)
     entities = output.count(done.entities, "entity", "entities")
     memories = output.count(done.memories_with_entities, "memory", "memories")
     output.report(json, done, f"Found {entities} in {memories}, and {output.count(done.new_edges, 'new relation')}.")
@@ -94,7 +94,7 @@ def reindex(
     json: Json = False,
 ) -> None:
     """Fetch the model if needed, mend the indexes, and embed everything."""
-    from remembrancer.memory import health
+    from remembrancer.upkeep import health
 
     with opened() as ctx, output.progress_bar("Embedding") as progress:
         done = health.reindex(ctx, progress, rebuild=rebuild)
@@ -105,7 +105,7 @@ def reindex(
 @commands.command(rich_help_panel=PANEL)
 def doctor(json: Json = False) -> None:
     """Check the store, the indexes and the model, and say how to fix what is wrong."""
-    from remembrancer.memory.doctor import Finding, examine
+    from remembrancer.upkeep.doctor import Finding, examine
 
     try:
         with opened(download=False) as ctx:

@@ -6,9 +6,9 @@ from typing import Any
 from remembrancer import limits
 from remembrancer.mcp.toolset import to_json
 from remembrancer.memory.saving import Saved
-from remembrancer.text.times import format_time
+from remembrancer.text.dates.times import format_time
 
-Entry = dict[str, Any]
+Shown = dict[str, Any]
 
 # What is left for entries once the envelope has its share.
 REPLY = limits.REPLY_CHARACTERS - 1_000
@@ -26,15 +26,15 @@ def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def content(text: str, best_passage: str | None = None, long: int = LONG_CONTENT) -> Entry:
+def content(text: str, best_passage: str | None = None, long: int = LONG_CONTENT) -> Shown:
     if len(text) <= long:
         return {"content": text}
     return {"content": best_passage or shorten(text, _OPENING), "truncated": True}
 
 
-def leading(entries: Iterable[Entry], budget: int = REPLY) -> list[Entry]:
+def leading(entries: Iterable[Shown], budget: int = REPLY) -> list[Shown]:
     """As many of the first entries as fit, and at least one."""
-    kept: list[Entry] = []
+    kept: list[Shown] = []
     for entry in entries:
         budget -= size(entry) + 1
         if budget < 0 and kept:
@@ -43,7 +43,7 @@ def leading(entries: Iterable[Entry], budget: int = REPLY) -> list[Entry]:
     return kept
 
 
-def squeeze(entries: Sequence[Entry], keys: Sequence[str], budget: int) -> None:
+def squeeze(entries: Sequence[Shown], keys: Sequence[str], budget: int) -> None:
     """Make all the entries fit by shortening the longest of their texts, in place. None is left out."""
     places = [(entry, key) for entry in entries for key in keys if entry.get(key)]
     longest = max((len(entry[key]) for entry, key in places), default=0)
@@ -54,7 +54,7 @@ def squeeze(entries: Sequence[Entry], keys: Sequence[str], budget: int) -> None:
                 entry |= {key: shorten(entry[key], longest), "truncated": True}
 
 
-def similar(saved: Saved) -> list[Entry]:
+def similar(saved: Saved) -> list[Shown]:
     return [
         {"id": memory.id, "content": shorten(memory.content, 300), "date": format_time(memory.about_at)}
         for memory in saved.similar

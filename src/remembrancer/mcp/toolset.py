@@ -13,7 +13,7 @@ from remembrancer.context import Context, Progress, no_progress
 from remembrancer.errors import InvalidInput
 from remembrancer.mcp import arguments
 from remembrancer.text.clean import clean_text
-from remembrancer.text.times import format_time, parse_time, parse_until
+from remembrancer.text.dates.times import format_time, parse_time, parse_until
 
 F = TypeVar("F", bound=Callable[..., "Reply"])
 Effect = Literal["reads", "adds", "destroys"]

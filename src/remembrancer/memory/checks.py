@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from remembrancer import limits
 from remembrancer.errors import InvalidInput, SecretRefused, TooLarge
 from remembrancer.text.clean import clean_text
+from remembrancer.text.dates.times import YEARS
 from remembrancer.text.secrets import find_secret
-from remembrancer.text.times import YEARS
 
 Choice = TypeVar("Choice", bound=str)
 

@@ -13,7 +13,7 @@ from remembrancer import limits
 from remembrancer.errors import InvalidInput
 from remembrancer.memory import checks
 from remembrancer.records.items import MEMORY_TYPES, TYPES, MemoryType, Type
-from remembrancer.text.times import parse_time
+from remembrancer.text.dates.times import parse_time
 
 Triple = tuple[str, str, str]
 

@@ -5,14 +5,16 @@ from datetime import datetime, timedelta
 
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
-from remembrancer.memory import checks, diary_writing, graph, lookup
+from remembrancer.memory import checks, lookup
+from remembrancer.memory.diary import diary_writing
 from remembrancer.memory.drafts import Details
+from remembrancer.memory.graph import entity_graph
 from remembrancer.records.base import digest, new_id
 from remembrancer.records.items import Memory, Revision
-from remembrancer.storage import memory_queries
+from remembrancer.storage.queries import memory_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text import classify
-from remembrancer.text.terms import same_words
+from remembrancer.text.indexing.terms import same_words
 
 _HIGHEST_PRIORITY_NUMBER = 1_000_000
 
@@ -58,7 +60,7 @@ def edit(ctx: Context, memory_id: str, details: Details) -> Memory:
         if reworded:
             diary_writing.invalidate(ctx, tx, [old])
             diary_writing.rewrite_stale(ctx, tx)
-        graph.refresh_mentions(tx, [memory])
+        entity_graph.refresh_mentions(tx, [memory])
     ctx.embeddings.embed_saved(ctx.caller.user, memory.id)
     return memory
 

@@ -8,8 +8,8 @@ from remembrancer.context import Context
 from remembrancer.memory import runs
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory
-from remembrancer.storage import memory_queries
 from remembrancer.storage.conditions import Condition, equal
+from remembrancer.storage.queries import memory_queries, night_queries
 from remembrancer.storage.transaction import Transaction
 
 MAX_IDLE_DAYS = 90
@@ -52,11 +52,19 @@ def archive(ctx: Context, tx: Transaction, memories: Sequence[Memory]) -> None:
     tx[Memory].put(*(replace(memory, status="archived", status_at=ctx.now()) for memory in memories))
 
 
-def expires(ctx: Context, memory: Memory) -> bool:
-    lasting = memory.pinned or memory.type == "boundary" or memory.importance >= LASTING_IMPORTANCE
-    return memory.status == "active" and not lasting and (memory.derived or ctx.settings.expire_all_memories)
+def expiring(ctx: Context) -> Condition:
+    """The memories that the nightly pass archives once they have been idle for long enough."""
+    fading = equal(status="active") & memory_queries.may_fade(LASTING_IMPORTANCE)
+    return fading if ctx.settings.expire_all_memories else fading & night_queries.LEARNED
 
 
-def expires_at(ctx: Context, memory: Memory) -> datetime | None:
-    """When the nightly pass will archive it, unless it is used first."""
-    return memory.used_at + timedelta(days=ctx.settings.expire_after_days) if expires(ctx, memory) else None
+def expired(ctx: Context) -> Condition:
+    return night_queries.unused_since(ctx.now() - timedelta(days=ctx.settings.expire_after_days)) & expiring(ctx)
+
+
+def expiry_times(ctx: Context, memories: Sequence[Memory]) -> dict[str, datetime]:
+    """By id, when the nightly pass will archive each, unless it is used first."""
+    with ctx.read() as tx:
+        ids = set(tx[Memory].ids(expiring(ctx), id=[memory.id for memory in memories]))
+    lifetime = timedelta(days=ctx.settings.expire_after_days)
+    return {memory.id: memory.used_at + lifetime for memory in memories if memory.id in ids}

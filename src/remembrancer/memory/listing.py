@@ -2,14 +2,15 @@
 
 import base64
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
 
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory
-from remembrancer.storage import memory_queries
-from remembrancer.storage.memory_queries import Namespace, Order, Place
+from remembrancer.storage.queries import memory_queries, overview_queries
+from remembrancer.storage.queries.memory_queries import Namespace, Order, Place
 from remembrancer.storage.rows import to_column
 
 
@@ -69,3 +70,17 @@ def _read_cursor(cursor: str, order: Order) -> tuple[int, Place]:
     except (ValueError, TypeError):
         pass
     raise InvalidInput(f"cursor is not one that a list by {order} gave. Send it unchanged, or leave it out to start.")
+
+
+def namespace_names(ctx: Context) -> list[str]:
+    """The caller's default first, then the others that hold anything, agents' private ones included."""
+    with ctx.read() as tx:
+        names = set(ctx.caller.namespaces or overview_queries.used_namespaces(tx))
+    return [ctx.caller.default_namespace, *sorted(names - {ctx.caller.default_namespace})]
+
+
+def on_day(ctx: Context, wanted: Filter, day: date) -> Filter:
+    """The filter, narrowed to one of the user's own days."""
+    zone = ctx.zone()
+    start, next_start = (datetime.combine(each, time(), zone) for each in (day, day + timedelta(days=1)))
+    return replace(wanted, about_from=start, about_to=next_start - timedelta(microseconds=1))

@@ -37,7 +37,7 @@ def find_item(ctx: Context, tx: Transaction, item_id: str, types: Sequence[type[
 def find_memory(ctx: Context, tx: Transaction, memory_id: str, namespace: str | None = None) -> Memory:
     """A memory that has not been forgotten."""
     memory = find_item(ctx, tx, memory_id, [Memory], namespace)
-    if memory.forgotten or memory.hidden:
+    if not memory.in_sight:
         raise NotFound(f"{memory.id} was forgotten. Its owner can bring it back with `remembrancer restore`.")
     return memory
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from remembrancer.context import Context
 from remembrancer.errors import ModelError
-from remembrancer.storage.index import decode_vectors
+from remembrancer.storage.index.indexer import decode_vectors
 
 _PATIENCE_SECONDS = 10.0
 _HURRIED_SECONDS = 1.0

@@ -9,7 +9,7 @@ from remembrancer.memory import checks, lookup
 from remembrancer.records.base import new_id
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Message, Moment
-from remembrancer.storage import log_queries
+from remembrancer.storage.queries import log_queries
 
 
 def keep(ctx: Context, content: str, message_ids: Sequence[str] = (), namespace: str | None = None) -> Moment:
@@ -30,7 +30,7 @@ def keep_message(ctx: Context, message_id: str) -> Moment:
     """Keep a logged line, word for word."""
     with ctx.read() as tx:
         message = lookup.find_item(ctx, tx, message_id, [Message])
-    if message.status != "active" or message.hidden:
+    if not message.is_current:
         raise NotFound(f"{message.id} was forgotten. Restore it first.")
     return keep(ctx, message.content, [message.id], message.namespace)
 

@@ -10,7 +10,7 @@ from remembrancer.memory import checks, editing, lookup, runs, saving
 from remembrancer.memory.drafts import Draft, is_date_tag
 from remembrancer.records.items import Memory
 from remembrancer.records.review import Decision, Proposal, ProposalKind, proposal_id
-from remembrancer.storage import review_queries
+from remembrancer.storage.queries import review_queries
 from remembrancer.storage.transaction import Transaction
 
 REASONS: dict[ProposalKind, str] = {

@@ -7,8 +7,9 @@ from typing import Any
 
 from remembrancer.context import Context, Progress, no_progress
 from remembrancer.errors import InvalidInput, NotFound
-from remembrancer.memory import diary_writing, hiding
-from remembrancer.memory.diary import days_of
+from remembrancer.memory.diary import diary_writing
+from remembrancer.memory.diary.diary_reading import days_of
+from remembrancer.memory.forgetting import hiding
 from remembrancer.records.base import new_id
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.forgetting import Hiding
@@ -66,9 +67,7 @@ def details(ctx: Context, run_id: str) -> RunDetails:
         run = _find(ctx, tx, run_id)
         changes = tx[Change].select(equal(run_id=run.id, item_table=Memory.table), limit=_MEMORIES_SHOWN)
         memories = tx[Memory].get_many(change.item_id for change in changes).values()
-        shown = [
-            each for each in memories if ctx.caller.may_read(each.namespace) and not (each.forgotten or each.hidden)
-        ]
+        shown = [each for each in memories if ctx.caller.may_read(each.namespace) and each.in_sight]
         return RunDetails(run, journal.change_counts(tx, run.id), shown)
 
 

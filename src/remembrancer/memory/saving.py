@@ -6,13 +6,15 @@ from typing import Any
 
 from remembrancer.context import Context
 from remembrancer.errors import ModelError
-from remembrancer.memory import checks, editing, graph, lookup, similar, traces
+from remembrancer.memory import checks, editing, lookup, similar
 from remembrancer.memory.drafts import Draft, is_date_tag, tagged_date
+from remembrancer.memory.forgetting import fingerprints
+from remembrancer.memory.graph import entity_graph
 from remembrancer.records.base import digest, new_id
 from remembrancer.records.items import Memory
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text import classify
-from remembrancer.text.terms import same_words
+from remembrancer.text.indexing.terms import same_words
 
 _GENERATED_KEY = "remember:"
 _INHERITED = (
@@ -43,7 +45,7 @@ def save(ctx: Context, draft: Draft) -> Saved:
         if target and tx[Memory].count(id=target.id, status="active", words_digest=target.words_digest):
             draft = replace(draft, replaces=target.id)
         saved = save_checked(ctx, tx, draft)
-        traces.release(tx, saved.memory)
+        fingerprints.release(tx, saved.memory)
     return with_similar(ctx, replace(saved, notice=notice))
 
 
@@ -72,7 +74,7 @@ def save_checked(ctx: Context, tx: Transaction, draft: Draft) -> Saved:
             memory = replace(memory, pin_priority=old.pin_priority, pin_label=old.pin_label)
         supersede(tx, old, memory.id, since=draft.occurred_at or now, now=now)
     tx[Memory].put(memory)
-    graph.assert_relations(tx, memory, draft.relations)
+    entity_graph.assert_relations(tx, memory, draft.relations)
     return Saved(memory, created=repeated is None, replaced=old)
 
 
@@ -110,8 +112,7 @@ def find_repeat(tx: Transaction, memory: Memory) -> Memory | None:
     repeats = [
         other
         for other in tx[Memory].find(words_digest=memory.words_digest)
-        if other.status == "active"
-        and not other.hidden
+        if other.is_current
         and (other.namespace, other.project, other.scope, other.language) == place
         and memory.occurred_at in (None, other.occurred_at)
     ]
@@ -147,7 +148,8 @@ def _to_replace(ctx: Context, tx: Transaction, draft: Draft) -> Memory | None:
     holders = [
         memory
         for memory in tx[Memory].find(fact_key=draft.fact_key)
-        if (memory.namespace, memory.status, memory.hidden) == (namespace, "active", False)
+        if memory.is_current
+        and memory.namespace == namespace
         and (any_project or memory.project == (draft.project or ""))
     ]
     return max(holders, key=lambda memory: memory.updated_at, default=None)

@@ -11,11 +11,11 @@ from remembrancer.embeddings import Embedded
 from remembrancer.errors import StorageError
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory
-from remembrancer.storage.index import decode_vectors
-from remembrancer.storage.search import Passage, Search
-from remembrancer.text.passages import split_passages
-from remembrancer.text.scripts import UNSEGMENTED
-from remembrancer.text.terms import terms
+from remembrancer.storage.index.indexer import decode_vectors
+from remembrancer.storage.index.search import Passage, Search
+from remembrancer.text.indexing.passages import split_passages
+from remembrancer.text.indexing.scripts import UNSEGMENTED
+from remembrancer.text.indexing.terms import terms
 
 MOST_SIMILAR = 3
 SIMILAR_LIKENESS = 0.54

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 import httpx2
 from pydantic import BaseModel, Field, ValidationError
 
+from remembrancer.endpoints import Endpoint, ReplyTooLarge, read_bounded
 from remembrancer.errors import ModelError
-from remembrancer.settings import LOOPBACK, Settings
+from remembrancer.settings import Settings
 from remembrancer.text.spoken import without_reasoning
 
 Answer = TypeVar("Answer", bound=BaseModel)
@@ -114,34 +115,30 @@ class Chat:
         return reply.choices[0].message.content or ""
 
     def _post(self, request: dict[str, Any]) -> bytearray:
-        key = self._settings.chat_key.get_secret_value().strip() if self._settings.chat_key else ""
-        deadline, body = time.monotonic() + _TIMEOUT_SECONDS, bytearray()
+        endpoint = Endpoint("CHAT", self._settings.chat_url, self._settings.chat_key)
+        if endpoint.problem:
+            raise ModelError(f"The chat endpoint cannot be called. {endpoint.problem}")
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         try:
-            url = httpx2.URL(str(self._settings.chat_url))
             with httpx2.stream(
                 "POST",
-                url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
-                if url.path.strip("/")
-                else url.copy_with(path="/v1/chat/completions"),
+                endpoint.url("/chat/completions"),
                 json=request,
-                headers={"Authorization": f"Bearer {key}"} if key else {},
+                headers=endpoint.bearer,
                 timeout=httpx2.Timeout(_TIMEOUT_SECONDS, connect=5),
-                # Text meant for this machine must not travel through a proxy.
-                trust_env=url.host not in LOOPBACK,
+                trust_env=endpoint.may_use_proxy,
             ) as response:
                 if not response.is_success:
                     raise _refusal(response.status_code)
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if len(body) > _MAX_REPLY_BYTES or time.monotonic() > deadline:
-                        raise ModelError("The chat endpoint's reply did not end.")
+                return read_bounded(response.iter_bytes(), _MAX_REPLY_BYTES, deadline)
+        except (ReplyTooLarge, TimeoutError):
+            raise ModelError("The chat endpoint's reply did not end.") from None
         except httpx2.ReadTimeout:
             raise ModelError("The chat endpoint timed out. Check that it is not overloaded.") from None
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, httpx2.LocalProtocolError, ValueError, ImportError):
             raise ModelError("The chat endpoint cannot be called. Check CHAT_URL and CHAT_KEY.") from None
         except (httpx2.HTTPError, OSError):
             raise _Passing("The chat endpoint could not be reached. Check CHAT_URL, and that it is running.") from None
-        return body
 
 
 def _forms(instructions: str, data: object, shape: type[BaseModel]) -> list[dict[str, Any]]:

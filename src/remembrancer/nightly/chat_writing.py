@@ -15,9 +15,10 @@ from remembrancer.records.items import Message
 from remembrancer.text.claims import claim_of, claim_terms
 from remembrancer.text.clean import clean_text
 from remembrancer.text.dates import find_periods
-from remembrancer.text.entries import Dated, shorten
+from remembrancer.text.diary_entries import Dated, shorten
 from remembrancer.text.secrets import find_secret
-from remembrancer.text.sentences import language_of, own_words, sentences
+from remembrancer.text.sentences import language_of, sentences
+from remembrancer.text.spoken import own_words
 
 _BYTES_PER_CALL = 8_000
 _MESSAGE_BYTES = 2_500
@@ -58,7 +59,7 @@ class Facts(_Shape):
     facts: list[Claimed]
 
 
-class Entry(_Shape):
+class Summary(_Shape):
     title: str
     summary: str
 
@@ -98,7 +99,7 @@ def period_entry(chat: Chat, plain: DiaryEntry, days: Sequence[Dated]) -> DiaryE
 
 
 def _written(chat: Chat, plain: DiaryEntry, material: Sequence[dict[str, str | None]]) -> DiaryEntry:
-    answer = chat.ask(_WRITE, {plain.span: plain.label, "material": material}, Entry)
+    answer = chat.ask(_WRITE, {plain.span: plain.label, "material": material}, Summary)
     title, summary = shorten(clean_text(answer.title), 160), clean_text(answer.summary).strip()
     source = " ".join(value for each in material for value in each.values() if value)
     own, given = set(claim_terms(summary[:3_000])), set(claim_terms(source))

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from remembrancer.context import Context
 from remembrancer.memory import saving
 from remembrancer.memory.drafts import Draft
-from remembrancer.memory.traces import Matcher
+from remembrancer.memory.forgetting.fingerprints import Matcher
 from remembrancer.nightly import neighbours
 from remembrancer.nightly.neighbours import Statement
 from remembrancer.records.base import digest

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from typing import Self
 
 from remembrancer.records.items import Memory
-from remembrancer.storage import night_queries
+from remembrancer.storage.queries import night_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.claims import Claim, Terms, claim_of, claim_terms
 from remembrancer.text.dates import find_periods
@@ -72,7 +72,7 @@ def _sharing(tx: Transaction, memory: Memory, rarest: list[str], least: int) -> 
         tx, memory.namespace, "memory", rarest, least, per_term=_NEWEST_PER_TERM, limit=_NEIGHBOURS + 1
     )
     found = tx[Memory].get_many(each for each in ids if each != memory.id).values()
-    return [Statement.of(each) for each in found if len(each.content) <= LONGEST_COMPARED and _in_sight(each)]
+    return [Statement.of(each) for each in found if len(each.content) <= LONGEST_COMPARED and each.in_sight]
 
 
 def same_speaker(first: Statement, second: Statement) -> bool:
@@ -81,7 +81,3 @@ def same_speaker(first: Statement, second: Statement) -> bool:
         return first.speaker == second.speaker
     named, other = (first, second) if first.speaker else (second, first)
     return not named.speaker or other.claim.first_person or not other.claim.held.isdisjoint(named.speaker_terms)
-
-
-def _in_sight(memory: Memory) -> bool:
-    return not (memory.forgotten or memory.hidden or memory.status == "trashed")

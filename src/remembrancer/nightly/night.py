@@ -7,17 +7,20 @@ from datetime import date, datetime
 
 from remembrancer.context import Context, Progress, no_progress
 from remembrancer.errors import ModelError, StorageError
-from remembrancer.memory import diary_writing, graph, hiding, lookup, runs
-from remembrancer.memory.diary_writing import Day
+from remembrancer.memory import lookup, runs
+from remembrancer.memory.diary import diary_writing
+from remembrancer.memory.diary.diary_writing import Day
+from remembrancer.memory.forgetting import hiding
+from remembrancer.memory.graph import entity_graph
 from remembrancer.models.chat import Chat
-from remembrancer.nightly import chat_writing, learning, proposing, upkeep
+from remembrancer.nightly import chat_writing, expiry, learning, proposing
 from remembrancer.nightly.learning import Fact
 from remembrancer.nightly.outcome import Night
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.items import Memory, Message, Moment
-from remembrancer.storage import night_queries
 from remembrancer.storage.leases import TERM, Lease
-from remembrancer.storage.night_queries import Stretch
+from remembrancer.storage.queries import night_queries
+from remembrancer.storage.queries.night_queries import Stretch
 from remembrancer.storage.transaction import Transaction
 
 _MESSAGES_PER_STEP = 200
@@ -34,8 +37,7 @@ def run(ctx: Context, *, dry_run: bool = False, progress: Progress = no_progress
     if work.is_due():
         with ctx.lease(runs.NIGHTLY) as lease:
             lease.wait()
-            with _kept(lease):
-                work.run()
+            work.run_holding(lease)
     ctx.store.engine.scrub()
     return work.night
 
@@ -47,8 +49,7 @@ def run_if_free(ctx: Context, should_stop: Callable[[], bool]) -> None:
     if work.is_due():
         with ctx.lease(runs.NIGHTLY) as lease:
             if lease.take():
-                with _kept(lease):
-                    work.run()
+                work.run_holding(lease)
 
 
 @contextmanager
@@ -91,13 +92,18 @@ class _Pass:
 
     def is_due(self) -> bool:
         with self._ctx.read() as tx:
-            due = any(night_queries.exists(tx, *check) for check in upkeep.checks(self._ctx))
+            due = any(night_queries.exists(tx, *check) for check in expiry.checks(self._ctx))
             return due or bool(self._namespaces(tx))
 
-    def run(self) -> Night:
+    def run_holding(self, lease: Lease) -> None:
+        """Stops at the next step if the lease was lost, as after a long sleep. Its new holder does the rest."""
+        with _kept(lease):
+            self.run(may_go_on=lease.take)
+
+    def run(self, may_go_on: Callable[[], bool] = lambda: True) -> Night:
         try:
             for _ in self._steps():
-                if self._should_stop():
+                if self._should_stop() or not may_go_on():
                     break
         finally:
             self._finish()
@@ -141,7 +147,7 @@ class _Pass:
             )
         batches = [messages[at : at + _MESSAGES_PER_STEP] for at in range(0, len(messages), _MESSAGES_PER_STEP)]
         for batch in batches if not self._dry_run else ():
-            hiding.hide_reworded_arrivals(self._ctx, self._visible(batch))
+            hiding.hide_new_rewordings(self._ctx, self._visible(batch))
         with self._ctx.read() as tx:
             old = diary_writing.stored(tx, day.namespace, "day", day.date)
             entry = diary_writing.draft_day(self._ctx, tx, day)
@@ -228,7 +234,7 @@ class _Pass:
             else:
                 for some in _by_size(memories):
                     with self._write() as tx:
-                        graph.refresh_mentions(tx, tx[Memory].find(id=some))
+                        entity_graph.refresh_mentions(tx, tx[Memory].find(id=some))
                 with self._write() as tx:
                     reviews = proposing.store(tx, reviews)
                     tx[Memory].mark(batch, digested=True)
@@ -237,12 +243,12 @@ class _Pass:
 
     def _do_upkeep(self) -> Iterator[None]:
         night = self.night
-        for expired in upkeep.expire(self._ctx, self._write):
+        for expired in expiry.expire(self._ctx, self._write):
             night.add("expired", night.expired, expired)
             yield
         for name, steps in (
-            ("erased_from_trash", upkeep.empty_trash),
-            ("messages_removed", upkeep.remove_old_messages),
+            ("erased_from_trash", expiry.empty_trash),
+            ("messages_removed", expiry.remove_old_messages),
         ):
             for count in steps(self._ctx):
                 self._begin()
@@ -250,18 +256,18 @@ class _Pass:
                 yield
 
     def _count_upkeep(self) -> Iterator[None]:
-        night, due = self.night, upkeep.due(self._ctx)
+        night, due = self.night, expiry.due(self._ctx)
         with self._ctx.read() as tx:
             night.expired = tx[Memory].select(due.expired, limit=_MEMORIES_PER_STEP)
             night.counts["expired"] = tx[Memory].count(due.expired)
-            night.counts["erased_from_trash"] = sum(tx[each].count(due.trash) for each in upkeep.TRASHABLE)
+            night.counts["erased_from_trash"] = sum(tx[each].count(due.trash) for each in expiry.TRASHABLE)
             night.counts["messages_removed"] = tx[Message].count(due.past_retention)
         yield
 
     def _visible(self, message_ids: list[str]) -> list[Message]:
         with self._ctx.read() as tx:
             found = tx[Message].get_many(message_ids)
-        return [each for key in message_ids if (each := found.get(key)) and each.status == "active" and not each.hidden]
+        return [each for key in message_ids if (each := found.get(key)) and each.is_current]
 
     def _begin(self) -> str:
         if self.night.run_id is None:

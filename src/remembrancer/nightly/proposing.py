@@ -33,7 +33,7 @@ def find(ctx: Context, memories: Sequence[Memory], unstored: Sequence[Memory] = 
     planned = [Statement.of(each) for each in unstored]
     with ctx.read() as tx:
         for memory in memories:
-            if memory.status == "active" and not memory.hidden and len(memory.content) <= neighbours.LONGEST_COMPARED:
+            if memory.is_current and len(memory.content) <= neighbours.LONGEST_COMPARED:
                 new = Statement.of(memory)
                 near = [*neighbours.stored_near(tx, new), *planned] if _may_bear_on_others(new) else []
                 for other in near:

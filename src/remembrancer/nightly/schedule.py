@@ -3,10 +3,10 @@
 from zoneinfo import ZoneInfo
 
 from remembrancer.context import Context
-from remembrancer.memory import diary_writing
-from remembrancer.nightly import upkeep
+from remembrancer.memory.diary import diary_writing
+from remembrancer.nightly import expiry
 from remembrancer.records.caller import Caller
-from remembrancer.storage import night_queries
+from remembrancer.storage.queries import night_queries
 
 
 def with_backlog(ctx: Context) -> list[Context]:
@@ -28,5 +28,5 @@ def with_finished_days(ctx: Context) -> set[str]:
 
 def with_upkeep(ctx: Context) -> set[str]:
     with ctx.read() as tx:
-        checks = upkeep.checks(ctx.acting_as(Caller()))
+        checks = expiry.checks(ctx.acting_as(Caller()))
         return {user for check in checks for user in night_queries.users_with(tx, *check)}

@@ -7,11 +7,11 @@ from datetime import timedelta
 import numpy as np
 
 from remembrancer.embeddings import Embedded
-from remembrancer.models.landmarks import Scale, Vectors
+from remembrancer.models.embedding.calibration import Scale, Vectors
 from remembrancer.recall.query import Query
-from remembrancer.storage.index import decode_vectors
-from remembrancer.storage.search import Passage, Search, Statistics
-from remembrancer.text.terms import query_terms
+from remembrancer.storage.index.indexer import decode_vectors
+from remembrancer.storage.index.search import Passage, Search, Statistics
+from remembrancer.text.indexing.terms import query_terms
 
 # How many passages before and after count as a passage's context.
 REACH = 2

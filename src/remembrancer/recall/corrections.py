@@ -4,11 +4,11 @@ from datetime import datetime
 
 import regex
 
-from remembrancer.models.landmarks import Scale
+from remembrancer.models.embedding.calibration import Scale
 from remembrancer.recall.query import Query
 from remembrancer.recall.ranking import Ranked
 from remembrancer.storage.rows import to_column
-from remembrancer.text.scripts import UNSEGMENTED
+from remembrancer.text.indexing.scripts import UNSEGMENTED
 
 _LEADERS = 3
 _CHALLENGERS = 10

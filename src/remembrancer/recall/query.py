@@ -11,8 +11,8 @@ from remembrancer.records.items import Word
 from remembrancer.text.clean import clean_text
 from remembrancer.text.dates import Period, find_periods
 from remembrancer.text.entities import entity_key, mentions
+from remembrancer.text.indexing.terms import query_terms
 from remembrancer.text.secrets import mask_secrets
-from remembrancer.text.terms import query_terms
 
 _MOST_TERMS = 64
 _MOST_WORDS = 3

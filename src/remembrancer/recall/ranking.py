@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from remembrancer.models.landmarks import Vectors
+from remembrancer.models.embedding.calibration import Vectors
 from remembrancer.recall.answerable import measure_answerable
 from remembrancer.recall.candidates import Candidates
 from remembrancer.recall.signals import Signals, Values, measure
-from remembrancer.storage.search import Passage
+from remembrancer.storage.index.search import Passage
 from remembrancer.text.cues import is_small_talk
 
 IN_TALK = " in talk"

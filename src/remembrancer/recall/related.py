@@ -4,11 +4,11 @@ import regex
 
 from remembrancer.recall.query import Query
 from remembrancer.records.filters import Filter
-from remembrancer.storage import graph_queries
-from remembrancer.storage.search import has_graph
+from remembrancer.storage.index.search import has_graph
+from remembrancer.storage.queries import graph_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.entities import entity_key
-from remembrancer.text.scripts import UNSEGMENTED
+from remembrancer.text.indexing.scripts import UNSEGMENTED
 
 _PIECE = regex.compile(rf"[{UNSEGMENTED}]|[\w--[{UNSEGMENTED}]]+[+#]*", regex.V1)
 _MOST_PIECES = 60

@@ -9,10 +9,10 @@ from remembrancer.embeddings import RECALL_PATIENCE_SECONDS
 from remembrancer.errors import StorageError
 from remembrancer.recall import links
 from remembrancer.recall.query import Query
-from remembrancer.recall.ranker import Hit, open_ranker
+from remembrancer.recall.retrieval import Hit, open_retrieval
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Message, Moment
-from remembrancer.storage import memory_queries
+from remembrancer.storage.queries import memory_queries
 
 __all__ = ["MIN_SCORE", "Hit", "Recalled", "recall"]
 
@@ -50,16 +50,18 @@ def recall(
 
     Dates in the text are read from `asked_at`, by default now. With `track`, the hits count as used.
     """
-    with open_ranker(ctx, text, wanted, asked_at, patience) as ranker:
-        ranked = ranker.best(["memory", "moment"] if moments else ["memory"], limit)
+    with open_retrieval(ctx, text, wanted, asked_at, patience) as retrieval:
+        ranked = retrieval.best(["memory", "moment"] if moments else ["memory"], limit)
         leaders = [each.passage.item_id for each in ranked[: links.LINKED_HITS]]
-        ranked = ranker.arranged(ranked)[:limit]
-        hits = ranker.hits([each for each in ranked if each.score >= min_score])
-        lines = ranker.hits([each for each in ranker.best(["message"], excerpts)[:excerpts] if each.score >= min_score])
+        ranked = retrieval.arranged(ranked)[:limit]
+        hits = retrieval.hits([each for each in ranked if each.score >= min_score])
+        lines = retrieval.hits(
+            [each for each in retrieval.best(["message"], excerpts)[:excerpts] if each.score >= min_score]
+        )
 
     if track and hits and not ctx.caller.read_only:
-        _note_use(ctx, ranker.query, [hit.item.id for hit in hits], leaders)
-    return Recalled(hits, lines, len(ranked) - len(hits), ranker.notice)  # type: ignore[arg-type]
+        _note_use(ctx, retrieval.query, [hit.item.id for hit in hits], leaders)
+    return Recalled(hits, lines, len(ranked) - len(hits), retrieval.notice)  # type: ignore[arg-type]
 
 
 def _note_use(ctx: Context, query: Query, ids: list[str], leaders: list[str]) -> None:

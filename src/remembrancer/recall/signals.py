@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from remembrancer.recall.candidates import REACH, Candidates, Meaning
-from remembrancer.storage.passages import ENDS_IN_QUESTION
+from remembrancer.storage.index.passages import ENDS_IN_QUESTION
 from remembrancer.storage.rows import to_column
 from remembrancer.text import cues
 

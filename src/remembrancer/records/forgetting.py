@@ -29,7 +29,7 @@ class Hiding(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trace(Record):
+class Fingerprint(Record):
     """One sentence of something forgotten, as short digests of its terms, to know it when it is logged again."""
 
     table = "traces"

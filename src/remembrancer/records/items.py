@@ -52,6 +52,16 @@ class Searchable(Item):
         return self.created_at
 
     @property
+    def is_current(self) -> bool:
+        """Whether recall and lists give it by default."""
+        return self.status == "active" and not self.hidden
+
+    @property
+    def in_sight(self) -> bool:
+        """Whether its text may be shown, as current or as history."""
+        return self.is_current
+
+    @property
     def keywords(self) -> str:
         """Words that find the item although its text lacks them."""
         return ""
@@ -105,6 +115,10 @@ class Memory(Searchable):
     @property
     def about_at(self) -> datetime:
         return self.occurred_at or self.created_at
+
+    @property
+    def in_sight(self) -> bool:
+        return not (not self.in_sight or self.status == "trashed")
 
     @property
     def pinned(self) -> bool:

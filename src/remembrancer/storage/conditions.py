@@ -11,21 +11,28 @@ from remembrancer.text.clean import clean_text
 
 @dataclass(frozen=True)
 class Condition:
-    sql: str = "1 = 1"
+    """Clauses that must all hold. With none, it matches everything."""
+
+    clauses: tuple[str, ...] = ()
     parameters: tuple[Any, ...] = ()
 
+    @property
+    def sql(self) -> str:
+        # In parentheses, an OR in one clause cannot escape the others, nor the user's filter before them.
+        return " AND ".join(f"({clause})" for clause in self.clauses) or "1 = 1"
+
     def __and__(self, other: "Condition") -> "Condition":
-        return Condition(f"{self.sql} AND {other.sql}", self.parameters + other.parameters)
+        return Condition(self.clauses + other.clauses, self.parameters + other.parameters)
 
     def __or__(self, other: "Condition") -> "Condition":
-        return Condition(f"(({self.sql}) OR ({other.sql}))", self.parameters + other.parameters)
+        return Condition((f"({self.sql}) OR ({other.sql})",), self.parameters + other.parameters)
 
 
-NEVER = Condition("1 = 0")
+NEVER = Condition(("1 = 0",))
 
 
 def where(sql: str, *parameters: Any) -> Condition:
-    return Condition(sql, tuple(map(_parameter, parameters)))
+    return Condition((sql,), tuple(map(_parameter, parameters)))
 
 
 def _parameter(value: Any) -> Any:
@@ -98,7 +105,7 @@ def _memory_conditions(wanted: Filter) -> list[Condition]:
     for field_name, values in (("tag", wanted.tags), ("entity", wanted.entities)):
         if values:
             tests = " OR ".join(["labels LIKE ? ESCAPE '!'"] * len(values))
-            conditions.append(where(f"({tests})", *(_containing(label_key(field_name, value)) for value in values)))
+            conditions.append(where(tests, *(_containing(label_key(field_name, value)) for value in values)))
     return conditions
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from remembrancer.records.items import Kind
+from remembrancer.storage.sqlite.snapshots import Snapshots
 
 Row = tuple[Any, ...]
 Numbers = NDArray[np.int64]
@@ -23,8 +24,8 @@ Mode = Literal["read", "write", "note"]
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """One kind of item in one namespace."""
+class Partition:
+    """One kind of item in one namespace. The tables call it a shelf."""
 
     number: int
     namespace: str
@@ -32,8 +33,8 @@ class Shelf:
     passages: int
 
 
-class Entry(NamedTuple):
-    shelf: int
+class PassageTerms(NamedTuple):
+    partition: int
     passage: int
     terms: Sequence[str]
 
@@ -41,20 +42,20 @@ class Entry(NamedTuple):
 class TextIndex(Protocol):
     """Finds passages by term. An entry's terms are distinct."""
 
-    def add(self, entries: Sequence[Entry]) -> None: ...
+    def add(self, entries: Sequence[PassageTerms]) -> None: ...
 
-    def remove(self, entries: Sequence[Entry]) -> None: ...
+    def remove(self, entries: Sequence[PassageTerms]) -> None: ...
 
-    def postings(self, shelf: int, terms: Sequence[str], limit: int | None) -> list[Numbers]:
+    def postings(self, partition: int, terms: Sequence[str], limit: int | None) -> list[Numbers]:
         """For each term, the passages that hold it: the newest `limit` of them."""
 
-    def size(self, shelf: int) -> int:
+    def size(self, partition: int) -> int:
         """How many pairs of term and passage are indexed."""
 
 
 class VectorIndex(Protocol):
     def add(self, rows: Sequence[tuple[int, int, Code]]) -> None:
-        """Store (shelf, passage, code) rows."""
+        """Store (partition, passage, code) rows."""
 
     def remove(self, passages: Sequence[int]) -> None: ...
 
@@ -62,7 +63,9 @@ class VectorIndex(Protocol):
 
     def fetch(self, passages: Sequence[int]) -> dict[int, Code]: ...
 
-    def nearest(self, shelves: Sequence[Shelf], code: Code, limit: int, among: Sequence[int] | None) -> list[int]:
+    def nearest(
+        self, partitions: Sequence[Partition], code: Code, limit: int, among: Sequence[int] | None
+    ) -> list[int]:
         """Passages by falling cosine. Without `among`, some may have been removed since."""
 
     def size(self) -> int: ...
@@ -94,6 +97,10 @@ class Engine(Protocol):
     name: str
     # Where the data is, with no password.
     location: str
+
+    @property
+    def snapshots(self) -> Snapshots | None:
+        """The store's backups. None where the database's operator takes them."""
 
     def transaction(self, user: str, mode: Mode) -> AbstractContextManager[Connection]:
         """A write makes sure that the user's row exists."""

@@ -65,7 +65,7 @@ class Layout(Generic[R]):
                 values[name] = decoder(values[name])
         return self._type(**values)
 
-    def fingerprint(self, record: R) -> str:
+    def checksum(self, record: R) -> str:
         """Changes whenever the record is edited."""
         row = self.encode(record)
         return digest(*(repr(row[name]) for name in self.fields if name not in record.bookkeeping))

@@ -7,11 +7,17 @@ from typing import TYPE_CHECKING
 from remembrancer.errors import StorageError
 from remembrancer.settings import Settings
 from remembrancer.storage.engine import Engine, Mode
-from remembrancer.storage.sqlite import SqliteEngine
+from remembrancer.storage.sqlite.engine import FILE_NAME, SqliteEngine
+from remembrancer.storage.sqlite.snapshots import Snapshots
 from remembrancer.storage.transaction import Transaction
 
 if TYPE_CHECKING:
-    from remembrancer.storage.postgres import PostgresEngine
+    from remembrancer.storage.postgres.engine import PostgresEngine
+
+
+def snapshots_of(settings: Settings) -> Snapshots | None:
+    """As `Engine.snapshots`, for a store that may be past opening."""
+    return None if settings.database_url else Snapshots(settings.home / FILE_NAME)
 
 
 class Store:
@@ -50,7 +56,7 @@ class Store:
 
 def _open_postgres(url: str) -> "PostgresEngine":
     try:
-        from remembrancer.storage.postgres import PostgresEngine
+        from remembrancer.storage.postgres.engine import PostgresEngine
     except ImportError:
         raise StorageError(
             "DATABASE_URL is set, but PostgreSQL support is missing. "

@@ -5,15 +5,17 @@ in step, so nothing above this layer has to.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Generic
 
+from remembrancer.errors import RemembrancerError
 from remembrancer.records.base import Record, digest
 from remembrancer.records.items import Searchable
 from remembrancer.records.runs import Change
 from remembrancer.storage.conditions import Condition, equal, where
 from remembrancer.storage.engine import Connection
-from remembrancer.storage.index import Index
+from remembrancer.storage.index.indexer import Index
 from remembrancer.storage.rows import R, layout_of, to_column
 
 _SCAN_BATCH = 200
@@ -36,6 +38,18 @@ class Transaction:
     @cached_property
     def index(self) -> Index:
         return Index(self.connection, self.user)
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """If the block raises one of our errors, its changes are taken back and the transaction can go on."""
+        self.connection.execute("SAVEPOINT step")
+        try:
+            yield
+        except RemembrancerError:
+            self.connection.execute("ROLLBACK TO step")
+            self.connection.execute("RELEASE step")
+            raise
+        self.connection.execute("RELEASE step")
 
     def timezone(self) -> str | None:
         rows = self.connection.execute("SELECT timezone FROM users WHERE user_id = ?", [self.user])
@@ -158,6 +172,6 @@ def _change(run_id: str, before: Record | None, after: Record | None) -> Change:
         item_table=record.table,
         item_id=record.id,
         earlier=earlier,
-        outcome=layout.fingerprint(after) if after else None,
+        outcome=layout.checksum(after) if after else None,
         owner_id=record.depends_on or record.id,
     )

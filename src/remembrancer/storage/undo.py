@@ -68,7 +68,7 @@ def revert(tx: Transaction, changes: list[Change]) -> Reverted:
 
 
 def _is_edited(change: Change, record: Record | None) -> bool:
-    return record is not None and layout_of(type(record)).fingerprint(record) != change.outcome
+    return record is not None and layout_of(type(record)).checksum(record) != change.outcome
 
 
 def _as_it_was(change: Change, record: Record | None) -> Record:

@@ -9,8 +9,8 @@ from typing import Any, Self
 import regex
 
 from remembrancer.text.entities import find_entities
-from remembrancer.text.scripts import UNSEGMENTED
-from remembrancer.text.terms import terms
+from remembrancer.text.indexing.scripts import UNSEGMENTED
+from remembrancer.text.indexing.terms import terms
 
 _FILLER = re.compile(
     r"""\b(?:users?|really|actually|now|nowadays|currently|still|never|no\ longer|any\ ?more|these\ days|called|named

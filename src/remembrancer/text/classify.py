@@ -2,7 +2,7 @@
 
 import re
 
-from remembrancer.text.terms import terms
+from remembrancer.text.indexing.terms import terms
 
 _OPENING = 3000
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import regex
 
-from remembrancer.text.scripts import UNSEGMENTED, normalize
-from remembrancer.text.stopwords import STOP_WORDS
+from remembrancer.text.indexing.scripts import UNSEGMENTED, normalize
+from remembrancer.text.indexing.stopwords import STOP_WORDS
 
 _LONGEST = 80
 

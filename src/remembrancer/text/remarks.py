@@ -7,7 +7,8 @@ from typing import NamedTuple
 from remembrancer.records.items import Type
 from remembrancer.text.claims import claim_of
 from remembrancer.text.secrets import MASK
-from remembrancer.text.sentences import own_words, sentences
+from remembrancer.text.sentences import sentences
+from remembrancer.text.spoken import own_words
 from remembrancer.text.worth import LONGEST_SENTENCE, NEVER, is_question, worth
 
 _MOST_PER_MESSAGE = 6

@@ -32,6 +32,23 @@ _CODE_LINE = re.compile(
       | ^\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d | ^\s*+(?:SELECT|INSERT|UPDATE|CREATE|FROM|WHERE)[ ] | ^\w*Error:""",
     re.VERBOSE,
 )
+# Prose, but someone else's: quoted, in a table or an email, or inside any tag.
+_QUOTED_BLOCK = re.compile(
+    r'```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<([A-Za-z][\w-]{0,40})[^<>]{0,200}>.*?(?:</\1>|\Z)', re.DOTALL
+)
+_QUOTED_LINE = re.compile(r"\s*+(?:>|\||#{1,6} |//|\[?\d\d:\d\d:\d\d|(?:From|To|Subject|Cc):)")
+_LONG_QUOTATION = re.compile(r'"[^"\n]{60,}"|“[^“”]{60,}”|[“「](?=[^“”「」]*[我，。])[^“”「」a-z]{12,}[”」]')
+# What follows such a request is its material.
+_HANDS_OVER = re.compile(
+    r"""(?:\b(?:translate|summari[sz]e|proofread|rewrite|rephrase|reword|polish|edit|correct|fix|check|review|improve
+              |reply\ to|respond\ to|make\ of|wrote|writes|says|sent\ me|the\ following)\b[^.:\n]{0,80}
+        | \b(?:here(?:'s|\ is|\ are)|this|these)\ (?:\w+\ ){0,3}
+          (?:e-?mail|letter|article|text|essay|story|draft|post|poem|passage|transcript|log|message|review|lyrics)s?\b
+          [^.:\n]{0,60}
+        | (?:翻译|总结|润色|改写|修改|校对|概括|如下|以下|下面|这段|这篇|这封|写道)[^。：:\n]{0,30})
+       (?::\s|：|:(?=[^\x00-\x7f])|[.?。？]?\n)""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _PARAGRAPH_BREAK = re.compile(r"\n(?:[ \t]*+\n)++")
 # Few people type more than this into one prompt.
 _TYPED_CHARACTERS = 2_000
@@ -68,6 +85,19 @@ def typed(prompt: str) -> str:
     return _joined([_if_remark(first), OMITTED, _if_remark(last)])
 
 
+def own_words(message: str) -> str:
+    """What the person typed, less what they quote and the documents that they hand over."""
+    text = _QUOTED_BLOCK.sub("\n", typed(message))
+    if handing := _HANDS_OVER.search(text):
+        text = text[: handing.end()]
+    lines = (line for line in text.splitlines() if not (_QUOTED_LINE.match(line) or _is_code(line)))
+    return _LONG_QUOTATION.sub(OMITTED, "\n".join(lines)).strip()
+
+
+def _is_code(line: str) -> bool:
+    return _CODE_LINE.search(line[:300].rstrip()) is not None
+
+
 def _replace_tagged(openings: re.Pattern[str], mark: str, text: str) -> str:
     """A tag that is never closed was only mentioned. One pattern for both ends would take quadratic time on those."""
     kept, at, unclosed = [], 0, set()
@@ -88,7 +118,7 @@ def _if_remark(text: str) -> str:
 
 def _prose_of(paragraph: str) -> str:
     lines = paragraph.split("\n")
-    code = [at for at, line in enumerate(lines) if line != OMITTED and _CODE_LINE.search(line[:300].rstrip())]
+    code = [at for at, line in enumerate(lines) if line != OMITTED and _is_code(line)]
     # One such line among others is more likely a sentence that quotes some code.
     if len(code) < 2 and not (code and len(lines) == 1 and paragraph[0].isspace()):
         return paragraph

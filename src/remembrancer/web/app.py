@@ -5,9 +5,9 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from remembrancer.access.sign_ins import TooManyAttempts
 from remembrancer.context import Context
 from remembrancer.errors import RemembrancerError
-from remembrancer.memory.access.sign_ins import TooManyAttempts
 from remembrancer.version import __version__
 from remembrancer.web import admin, gateway, mcp, oauth, problems, rest
 from remembrancer.web.addresses import Addresses

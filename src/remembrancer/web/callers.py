@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from remembrancer.access.credentials import Holder
 from remembrancer.context import Context
-from remembrancer.memory.access.credentials import Holder
 
 SESSION_COOKIE = "remembrancer_session"
 

@@ -8,7 +8,7 @@ from typing import IO, Literal
 from starlette.responses import StreamingResponse
 
 from remembrancer.context import Context
-from remembrancer.transfer import archive, vault
+from remembrancer.exporting import archive, vault
 
 Format = Literal["archive", "markdown"]
 

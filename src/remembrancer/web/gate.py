@@ -14,12 +14,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from remembrancer.access import credentials
 from remembrancer.context import Context
 from remembrancer.errors import RemembrancerError
+from remembrancer.importing.limits import UPLOAD_BYTES
 from remembrancer.mcp.server import log_crash
-from remembrancer.memory.access import credentials
 from remembrancer.records.access import CredentialKind
-from remembrancer.transfer.limits import UPLOAD_BYTES
 from remembrancer.web import problems
 from remembrancer.web.addresses import Addresses, hostname
 from remembrancer.web.callers import SESSION_COOKIE, base_url, presented_key

@@ -9,9 +9,9 @@ from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, Streamable
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from remembrancer.mcp.catalogue import TOOLSET_NAMES, ToolsetName, load_toolset
 from remembrancer.mcp.server import Request, build_server
 from remembrancer.mcp.toolset import Call
+from remembrancer.mcp.toolsets.catalogue import TOOLSET_NAMES, ToolsetName, load_toolset
 from remembrancer.settings import Settings
 from remembrancer.web import gate, problems
 

@@ -17,8 +17,8 @@ from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from pydantic import AnyHttpUrl, AnyUrl
 from starlette.concurrency import run_in_threadpool
 
+from remembrancer.access import credentials, grants
 from remembrancer.context import Context
-from remembrancer.memory.access import credentials, grants
 from remembrancer.records.access import CredentialKind
 from remembrancer.settings import LOOPBACK
 from remembrancer.web import mcp

@@ -6,6 +6,7 @@ from http import HTTPStatus
 
 from starlette.responses import JSONResponse
 
+from remembrancer.access.sign_ins import TooManyAttempts
 from remembrancer.errors import (
     Forbidden,
     InvalidInput,
@@ -17,7 +18,6 @@ from remembrancer.errors import (
     StorageError,
     TooLarge,
 )
-from remembrancer.memory.access.sign_ins import TooManyAttempts
 from remembrancer.text.clean import clean_text
 
 _STATUSES: dict[type[RemembrancerError], int] = {

@@ -10,10 +10,10 @@ from contextlib import suppress
 
 import uvicorn
 
+from remembrancer.access import sign_ins
 from remembrancer.background import Worker
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput, ModelError
-from remembrancer.memory.access import sign_ins
 from remembrancer.web.addresses import Addresses
 from remembrancer.web.app import create_app
 from remembrancer.web.gate import SIGN_IN_PATH

@@ -8,7 +8,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from starlette.responses import Response
 
-from remembrancer.memory import conversations, diary, listing, moments, overview
+from remembrancer.memory import listing, moments
+from remembrancer.memory.conversations import message_log
+from remembrancer.memory.diary import diary_reading
+from remembrancer.upkeep import counts
 from remembrancer.web.admin.visit import ThisVisit
 
 LINES_PER_PAGE = 100
@@ -19,9 +22,9 @@ router = APIRouter()
 
 @router.get("")
 def today(visit: ThisVisit, day: str = "", offset: Offset = 0) -> Response:
-    shown = diary.parse_day(visit.ctx, "day", day) if day else visit.today
-    wanted = overview.on_day(visit.ctx, visit.wanted, shown)
-    lines = conversations.messages(visit.ctx, wanted, LINES_PER_PAGE + 1, offset)
+    shown = diary_reading.parse_day(visit.ctx, "day", day) if day else visit.today
+    wanted = listing.on_day(visit.ctx, visit.wanted, shown)
+    lines = message_log.messages(visit.ctx, wanted, LINES_PER_PAGE + 1, offset)
     first_seen = {each: at for at, each in enumerate(dict.fromkeys(line.conversation_id for line in lines))}
     in_order = sorted(lines[:LINES_PER_PAGE], key=lambda line: first_seen[line.conversation_id])
     kept = moments.newest(visit.ctx, visit.wanted, LINES_PER_PAGE)
@@ -34,9 +37,9 @@ def today(visit: ThisVisit, day: str = "", offset: Offset = 0) -> Response:
         next_offset=offset + LINES_PER_PAGE if len(lines) > LINES_PER_PAGE else None,
         kept={message_id for moment in kept for message_id in moment.context_message_ids},
         memories=listing.by_cursor(visit.ctx, wanted, "recency", 6),
-        entry=diary.entry(visit.ctx, "day", shown, visit.namespace)
-        or diary.entry(visit.ctx, "day", shown - timedelta(days=1), visit.namespace),
-        total=overview.counts(visit.ctx, visit.wanted).by_status["active"],
+        entry=diary_reading.entry(visit.ctx, "day", shown, visit.namespace)
+        or diary_reading.entry(visit.ctx, "day", shown - timedelta(days=1), visit.namespace),
+        total=counts.summary(visit.ctx, visit.wanted).by_status["active"],
     )
 
 
@@ -48,18 +51,18 @@ def keep_line(visit: ThisVisit, message_id: str) -> Response:
 @router.get("/diary")
 def diary_page(visit: ThisVisit, month: str = "") -> Response:
     if month:
-        first = diary.parse_day(visit.ctx, "month", month)
+        first = diary_reading.parse_day(visit.ctx, "month", month)
     else:
-        latest = diary.latest_days(visit.ctx, visit.namespace, 1)
+        latest = diary_reading.latest_days(visit.ctx, visit.namespace, 1)
         first = (date.fromisoformat(latest[0].label) if latest else visit.today).replace(day=1)
     first = max(first, date(1000, 1, 1))
     weeks = calendar.Calendar().monthdatescalendar(first.year, first.month)
     return visit.page(
         "diary",
         month=first,
-        label=diary.label_of("month", first),
-        before=diary.label_of("month", first - timedelta(days=1)),
-        after=diary.label_of("month", first + timedelta(days=31)),
-        weeks={diary.label_of("week", week[0]): week for week in weeks},
-        entries=overview.diary_month(visit.ctx, first, visit.namespace),
+        label=diary_reading.label_of("month", first),
+        before=diary_reading.label_of("month", first - timedelta(days=1)),
+        after=diary_reading.label_of("month", first + timedelta(days=31)),
+        weeks={diary_reading.label_of("week", week[0]): week for week in weeks},
+        entries=diary_reading.month_of(visit.ctx, first, visit.namespace),
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from remembrancer.memory.entity_map import EntityMap
+from remembrancer.memory.graph.entity_map import EntityMap
 
 MAP_SIZE = np.array([900.0, 620.0])
 CHART_WIDTH, CHART_HEIGHT = 600, 150

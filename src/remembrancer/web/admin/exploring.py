@@ -3,8 +3,10 @@
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from remembrancer.memory import entity_map, graph, injections, overview
+from remembrancer.memory.conversations import injections
+from remembrancer.memory.graph import entity_graph, entity_map
 from remembrancer.recall import search
+from remembrancer.upkeep import counts
 from remembrancer.web.admin import drawing
 from remembrancer.web.admin.visit import ThisVisit
 
@@ -29,13 +31,13 @@ def map_page(visit: ThisVisit, entity: str = "", after: str = "") -> Response:
 
 @router.post("/map")
 def find_entities(visit: ThisVisit) -> Response:
-    graph.consolidate(visit.ctx)
+    entity_graph.consolidate(visit.ctx)
     return visit.go("/map", "mapped")
 
 
 @router.get("/insights")
 def insights_page(visit: ThisVisit, q: str = "") -> Response:
-    insights = overview.insights(visit.ctx, visit.wanted)
+    insights = counts.insights(visit.ctx, visit.wanted)
     found = search.recall(visit.ctx, q, visit.wanted, 8, moments=True, excerpts=3, track=False) if q.strip() else None
     return visit.page(
         "insights",

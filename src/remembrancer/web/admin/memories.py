@@ -7,11 +7,13 @@ from fastapi import APIRouter, Depends, Form, Query
 from starlette.responses import Response
 
 from remembrancer.errors import InvalidInput
-from remembrancer.memory import diary, editing, fading, forgetting, listing, overview, review, saving
+from remembrancer.memory import editing, fading, lifecycle, listing, review, saving
+from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.drafts import Details, Draft
 from remembrancer.recall import search
 from remembrancer.records.items import TYPES, Memory, Status, Type
-from remembrancer.text.times import parse_time
+from remembrancer.text.dates.times import parse_time
+from remembrancer.upkeep import counts
 from remembrancer.web.admin.visit import Text, ThisVisit, Visit, split_list, unix_lines
 
 MEMORIES_PER_PAGE = 30
@@ -37,9 +39,9 @@ def memories_page(
     project: str = "",
     cursor: str = "",
 ) -> Response:
-    shelf = replace(visit.wanted, statuses=("active" if show == "pinned" else show,))
+    tab = replace(visit.wanted, statuses=("active" if show == "pinned" else show,))
     wanted = replace(
-        shelf,
+        tab,
         pinned=True if show == "pinned" else None,
         types=(type,) if type else (),
         projects=(project,) if project else (),
@@ -60,7 +62,7 @@ def memories_page(
         passages=passages,
         next_cursor=next_cursor,
         notice=notice,
-        counts=overview.counts(visit.ctx, shelf),
+        counts=counts.summary(visit.ctx, tab),
         chosen={"q": q, "show": show, "type": type, "project": project},
         types=TYPES,
     )
@@ -90,14 +92,14 @@ def merge(visit: ThisVisit, id: Annotated[list[str], Form()], keep: Text = "", c
 def memory_page(visit: ThisVisit, memory_id: str) -> Response:
     history = editing.history(visit.ctx, memory_id)
     memory = history.memory
-    in_sight = not (memory.forgotten or memory.hidden)
+    in_sight = memory.in_sight
     return replace(visit, namespace=memory.namespace).page(
         "memory",
         memory=memory,
         history=history,
-        source=diary.source_of(visit.ctx, memory.id) if in_sight else None,
+        source=diary_reading.source_of(visit.ctx, memory.id) if in_sight else None,
         parts_merged=review.merged_into(visit.ctx, memory.id) if in_sight else [],
-        expires_at=fading.expires_at(visit.ctx, memory),
+        expires_at=fading.expiry_times(visit.ctx, [memory]).get(memory.id),
         shown=_as_typed(visit, memory),
         types=TYPES,
     )
@@ -133,18 +135,18 @@ def split(visit: ThisVisit, memory_id: str) -> Response:
 
 @router.post("/items/{item_id}/archive")
 def archive(visit: ThisVisit, item_id: str) -> Response:
-    return visit.back("hid" if forgetting.forget(visit.ctx, item_id).hidden_messages else "archived")
+    return visit.back("hid" if lifecycle.forget(visit.ctx, item_id).hidden_messages else "archived")
 
 
 @router.post("/items/{item_id}/restore")
 def restore(visit: ThisVisit, item_id: str) -> Response:
-    forgetting.restore(visit.ctx, item_id)
+    lifecycle.restore(visit.ctx, item_id)
     return visit.back("restored")
 
 
 @router.post("/items/{item_id}/erase")
 def erase(visit: ThisVisit, item_id: str) -> Response:
-    erased = forgetting.erase(visit.ctx, item_id)
+    erased = lifecycle.erase(visit.ctx, item_id)
     if erased.hidden_messages:
         return visit.go("/hidden", "erased")
     return visit.go("/memories", "erased") if isinstance(erased.item, Memory) else visit.back("erased")

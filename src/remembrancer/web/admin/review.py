@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from remembrancer.memory import forgetting, review, runs
+from remembrancer.memory import lifecycle, review, runs
 from remembrancer.nightly import night
 from remembrancer.web.admin.days import LINES_PER_PAGE, Offset
 from remembrancer.web.admin.visit import ThisVisit
@@ -33,7 +33,7 @@ def reject(visit: ThisVisit, proposal_id: str) -> Response:
 
 @router.get("/hidden")
 def hidden_page(visit: ThisVisit, offset: Offset = 0) -> Response:
-    found = forgetting.hidden_messages(visit.ctx, visit.namespace, LINES_PER_PAGE + 1, offset)
+    found = lifecycle.hidden_messages(visit.ctx, visit.namespace, LINES_PER_PAGE + 1, offset)
     next_offset = offset + LINES_PER_PAGE if len(found) > LINES_PER_PAGE else None
     return visit.page("hidden", messages=found[:LINES_PER_PAGE], next_offset=next_offset)
 

@@ -7,10 +7,11 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, UploadFile
 from starlette.responses import Response
 
+from remembrancer.access import keys
 from remembrancer.errors import InvalidInput
-from remembrancer.memory import account, forgetting
-from remembrancer.memory.access import keys
-from remembrancer.transfer import importing
+from remembrancer.importing import importer
+from remembrancer.memory import lifecycle
+from remembrancer.upkeep import account
 from remembrancer.web import downloads
 from remembrancer.web.admin.visit import THEME_COOKIE, THEMES, Text, ThisVisit, Ticked, set_cookie, split_list
 from remembrancer.web.admin.wording import LANGUAGE_COOKIE, LANGUAGES
@@ -84,7 +85,7 @@ def set_appearance(visit: ThisVisit, language: Text = "", theme: Text = "") -> R
 def import_file(visit: ThisVisit, file: UploadFile, dry_run: Ticked = False) -> Response:
     # In the default namespace, an archive's items go back to those that they came from.
     namespace = None if visit.namespace == visit.ctx.caller.default_namespace else visit.namespace
-    report = importing.import_upload(
+    report = importer.import_upload(
         visit.ctx, file.file, file.filename or "upload", namespace=namespace, dry_run=dry_run
     )
     return visit.page("imported", report=report)
@@ -99,5 +100,5 @@ def export(visit: ThisVisit, format: downloads.Format = "archive") -> Response:
 def erase_namespace(visit: ThisVisit, confirm: Text = "") -> Response:
     if confirm.strip() != visit.namespace:
         raise InvalidInput(f"Nothing was erased. To erase it all, type the namespace's name: {visit.namespace}")
-    forgetting.erase_namespace(visit.ctx, visit.namespace)
+    lifecycle.erase_namespace(visit.ctx, visit.namespace)
     return visit.go("/settings", "erased", namespace=None)

@@ -9,8 +9,8 @@ from mcp.shared.auth import InvalidRedirectUriError
 from starlette.responses import RedirectResponse, Response
 
 from remembrancer import limits
+from remembrancer.access import grants, sign_ins
 from remembrancer.errors import InvalidInput
-from remembrancer.memory.access import grants, sign_ins
 from remembrancer.records.access import OAuthClient
 from remembrancer.web import oauth
 from remembrancer.web.admin.settings import ChosenAccess

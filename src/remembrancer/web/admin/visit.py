@@ -15,14 +15,16 @@ from fastapi import Depends, Form, Request
 from pydantic import AfterValidator
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from remembrancer.access.credentials import Holder
 from remembrancer.context import Context
 from remembrancer.errors import Forbidden
-from remembrancer.memory import overview, review
-from remembrancer.memory.access.credentials import Holder
+from remembrancer.memory import listing, review
+from remembrancer.recall import reasons
 from remembrancer.records.base import digest
 from remembrancer.records.filters import Filter
+from remembrancer.records.items import Status
 from remembrancer.text.clean import clean_text
-from remembrancer.web.admin import assets, reasons
+from remembrancer.web.admin import assets
 from remembrancer.web.admin.wording import LANGUAGES, Wording
 from remembrancer.web.callers import SESSION_COOKIE, CallerHolder
 
@@ -101,7 +103,7 @@ class Visit:
 
     @cached_property
     def namespaces(self) -> list[str]:
-        return list(dict.fromkeys([*overview.namespaces(self.ctx), self.namespace]))
+        return list(dict.fromkeys([*listing.namespace_names(self.ctx), self.namespace]))
 
     @cached_property
     def waiting(self) -> int:
@@ -160,3 +162,7 @@ async def _visit(request: Request, holder: CallerHolder) -> Visit:
 
 
 ThisVisit = Annotated[Visit, Depends(_visit)]
+
+
+def shown_statuses(archived: bool) -> tuple[Status, ...]:
+    return ("archived", "trashed") if archived else ("active",)

@@ -11,9 +11,9 @@ from typing import TypeVar
 from remembrancer.context import Context
 from remembrancer.errors import RemembrancerError
 from remembrancer.mcp.server import log_crash
-from remembrancer.memory import chats
-from remembrancer.memory.chats import Additions
-from remembrancer.memory.injections import Offer
+from remembrancer.memory.conversations import chats
+from remembrancer.memory.conversations.chats import Additions
+from remembrancer.memory.conversations.injections import Offer
 from remembrancer.web.gateway.prompts import Prompt, Protocol
 from remembrancer.web.gateway.replies import REPLIES
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from remembrancer.memory.chats import Chat, Exchange
+from remembrancer.memory.conversations.chats import ChatRequest, Exchange
 from remembrancer.text.spoken import without_app_text
 
 Protocol = Literal["chat", "responses", "messages"]
@@ -46,7 +46,7 @@ class Prompt:
         # Half a surrogate pair leaves as the escape that it came as.
         return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
 
-    def _read(self, body: dict[str, Any]) -> Chat:
+    def _read(self, body: dict[str, Any]) -> ChatRequest:
         messages = body[self._field]
         if isinstance(messages, str) and self._protocol == "responses":
             messages = [{"role": "user", "content": messages}]
@@ -71,7 +71,7 @@ class Prompt:
                     exchange.replies.append(text)
         held = body.get("conversation") if self._protocol == "responses" else None
         held_as = held["id"] if isinstance(held, dict) else held
-        return Chat(exchanges, is_human_turn, str(held_as or ""), str(body.get("previous_response_id") or ""))
+        return ChatRequest(exchanges, is_human_turn, str(held_as or ""), str(body.get("previous_response_id") or ""))
 
     def _append(self, body: dict[str, Any], message: dict[str, Any], block: str) -> None:
         content = message["content"]

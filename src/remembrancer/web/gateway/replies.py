@@ -25,7 +25,7 @@ async def whole_events(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
         yield bytes(waiting)
 
 
-class Reply(ABC):
+class ReplyReader(ABC):
     """A reply that stops at the caller's own token limit has ended. One that a filter or an error stops has not."""
 
     def __init__(self) -> None:
@@ -66,7 +66,7 @@ class Reply(ABC):
     def _event(self, event: dict[str, Any]) -> None: ...
 
 
-class _ChatReply(Reply):
+class _ChatReply(ReplyReader):
     def _whole(self, body: dict[str, Any]) -> None:
         self._choice(body["choices"][0], "message")
         self._ended = True
@@ -82,7 +82,7 @@ class _ChatReply(Reply):
         self._spoiled |= choice.get("finish_reason") in ("content_filter", "error")
 
 
-class _ResponsesReply(Reply):
+class _ResponsesReply(ReplyReader):
     def _whole(self, body: dict[str, Any]) -> None:
         texts = (text_of(item.get("content")) for item in body["output"] if item.get("type") == "message")
         self._pieces = ["\n".join(texts)]
@@ -103,7 +103,7 @@ class _ResponsesReply(Reply):
         self._ended = response.get("status", "completed") == "completed" or reason == "max_output_tokens"
 
 
-class _MessagesReply(Reply):
+class _MessagesReply(ReplyReader):
     def _whole(self, body: dict[str, Any]) -> None:
         # Citations cut one sentence into several blocks.
         self._pieces = [text_of([block]) for block in body["content"]]
@@ -121,7 +121,7 @@ class _MessagesReply(Reply):
                 self._ended = True
 
 
-REPLIES: dict[Protocol, Callable[[], Reply]] = {
+REPLIES: dict[Protocol, Callable[[], ReplyReader]] = {
     "chat": _ChatReply,
     "responses": _ResponsesReply,
     "messages": _MessagesReply,

@@ -8,7 +8,7 @@ import httpx2
 from pydantic import SecretStr
 from starlette.requests import Request
 
-from remembrancer.settings import LOOPBACK
+from remembrancer.endpoints import Endpoint
 from remembrancer.web.callers import presented_key
 from remembrancer.web.gateway.failures import Failure
 
@@ -35,12 +35,9 @@ class Upstream:
         self._vendor = vendor
         self._setting = f"{vendor}_UPSTREAM_URL"
         self._is_configured = bool(url)
-        self._key = key.get_secret_value().strip() if key else ""
+        self._endpoint = Endpoint(f"{vendor}_UPSTREAM", url, key)
+        self._key = self._endpoint.key
         self._timeout = timeout
-        try:
-            self._base = httpx2.URL((url or "").strip())
-        except httpx2.InvalidURL:
-            self._base = httpx2.URL()
         self._client: httpx2.AsyncClient | None = None
 
     @asynccontextmanager
@@ -75,28 +72,25 @@ class Upstream:
     def _check_settings(self) -> None:
         if not self._is_configured:
             raise Failure(503, f"Remembrancer has no upstream for this protocol. Set {self._setting} and restart it.")
-        if self._base.scheme not in ("http", "https") or not self._base.host:
-            raise Failure(503, f"{self._setting} is not a web address. Begin it with http:// or https://.")
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise Failure(503, f"{self._vendor}_UPSTREAM_KEY holds characters that cannot be sent. Copy it again.")
+        if self._endpoint.problem:
+            raise Failure(503, self._endpoint.problem)
 
     def _connect(self) -> httpx2.AsyncClient:
         self._client = self._client or httpx2.AsyncClient(
             timeout=httpx2.Timeout(self._timeout, connect=_CONNECT_SECONDS),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
-            # Text meant for this machine must not travel through a proxy.
-            trust_env=self._base.host not in LOOPBACK,
+            trust_env=self._endpoint.may_use_proxy,
         )
         return self._client
 
     def _url(self, request: Request) -> httpx2.URL:
         """The setting is the base URL as the vendor's own client takes it. `/v1` may be there or not."""
-        base = self._base.path.rstrip("/")
-        if not base or (self._vendor == "ANTHROPIC" and not base.endswith("/v1")):
+        base = self._endpoint.base_path
+        if self._vendor == "ANTHROPIC" and not base.endswith("/v1"):
             base += "/v1"
         key = str(presented_key(request))
         query = [(name, value) for name, value in request.query_params.multi_items() if key not in value]
-        url = self._base.copy_with(path=base + request.scope["path"].removeprefix("/v1"))
+        url = httpx2.URL(self._endpoint.url("")).copy_with(path=base + request.scope["path"].removeprefix("/v1"))
         return url.copy_merge_params(tuple(query)) if query else url
 
     def _headers(self, request: Request) -> list[tuple[bytes, bytes]]:

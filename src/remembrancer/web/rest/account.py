@@ -6,9 +6,10 @@ from typing import Any
 from fastapi import APIRouter, Response, UploadFile
 from pydantic import Field
 
-from remembrancer.memory import account, forgetting, overview
-from remembrancer.memory.access import keys
-from remembrancer.transfer import importing
+from remembrancer.access import keys
+from remembrancer.importing import importer
+from remembrancer.memory import lifecycle, listing
+from remembrancer.upkeep import account
 from remembrancer.web import downloads
 from remembrancer.web.callers import CallerContext, CallerHolder
 from remembrancer.web.rest.shapes import Body, Reply
@@ -95,18 +96,18 @@ def revoke_key(holder: CallerHolder, id: str) -> None:
 
 @router.get("/namespaces")
 def list_namespaces(ctx: CallerContext) -> list[str]:
-    return overview.namespaces(ctx)
+    return listing.namespace_names(ctx)
 
 
 @router.delete("/namespaces/{name:path}")
 def erase_namespace(ctx: CallerContext, name: str) -> dict[str, int]:
     """Everything in it, for good. Answers with how much of each kind went."""
-    return forgetting.erase_namespace(ctx, name)
+    return lifecycle.erase_namespace(ctx, name)
 
 
 @router.post("/import", response_model=Imported)
 def import_file(ctx: CallerContext, file: UploadFile, namespace: str | None = None, dry_run: bool = False) -> Any:
-    return importing.import_upload(ctx, file.file, file.filename or "upload", namespace=namespace, dry_run=dry_run)
+    return importer.import_upload(ctx, file.file, file.filename or "upload", namespace=namespace, dry_run=dry_run)
 
 
 @router.get("/export", response_class=Response)

@@ -4,7 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from remembrancer.memory import conversations, diary, forgetting, moments, overview
+from remembrancer.memory import lifecycle, listing, moments
+from remembrancer.memory.conversations import message_log
+from remembrancer.memory.diary import diary_reading
 from remembrancer.web.callers import CallerContext
 from remembrancer.web.rest.shapes import DiaryEntry, Limit, Message, Namespace, Offset, Reach, Searchable
 
@@ -20,8 +22,8 @@ def list_messages(
     offset: Offset = 0,
 ) -> Any:
     """One of the user's days, oldest first."""
-    shown = diary.parse_day(ctx, "day", day) if day else ctx.local_now().date()
-    return conversations.messages(ctx, overview.on_day(ctx, reach, shown), limit, offset)
+    shown = diary_reading.parse_day(ctx, "day", day) if day else ctx.local_now().date()
+    return message_log.messages(ctx, listing.on_day(ctx, reach, shown), limit, offset)
 
 
 @router.get("/messages/hidden", response_model=list[Message])
@@ -29,7 +31,7 @@ def list_hidden_messages(
     ctx: CallerContext, namespace: str | None = None, limit: Limit = 100, offset: Offset = 0
 ) -> Any:
     """Those out of sight because they repeat something forgotten. Restore or erase them as items."""
-    return forgetting.hidden_messages(ctx, namespace, limit, offset)
+    return lifecycle.hidden_messages(ctx, namespace, limit, offset)
 
 
 @router.post("/messages/{id}/keep", response_model=Searchable, status_code=201)
@@ -45,5 +47,5 @@ def read_diary(
     namespace: Namespace = None,
 ) -> Any:
     """A month's entry, with those of its weeks and days."""
-    day = diary.parse_day(ctx, "month", month) if month else ctx.local_now().date()
-    return list(overview.diary_month(ctx, day, namespace).values())
+    day = diary_reading.parse_day(ctx, "month", month) if month else ctx.local_now().date()
+    return list(diary_reading.month_of(ctx, day, namespace).values())

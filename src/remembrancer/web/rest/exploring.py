@@ -5,7 +5,9 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from remembrancer.memory import entity_map, graph, injections, overview
+from remembrancer.memory.conversations import injections
+from remembrancer.memory.graph import entity_graph, entity_map
+from remembrancer.upkeep import counts
 from remembrancer.web.callers import CallerContext
 from remembrancer.web.rest.shapes import Hit, Limit, Memory, Message, Reach, Reply, Searchable
 
@@ -35,13 +37,13 @@ def list_memories_naming(ctx: CallerContext, reach: Reach, entity: str, limit: L
 
 
 @router.post("/map")
-def find_entities(ctx: CallerContext) -> graph.Consolidated:
-    return graph.consolidate(ctx)
+def find_entities(ctx: CallerContext) -> entity_graph.Consolidated:
+    return entity_graph.consolidate(ctx)
 
 
 @router.get("/insights")
-def get_insights(ctx: CallerContext, reach: Reach) -> overview.Insights:
-    return overview.insights(ctx, reach)
+def get_insights(ctx: CallerContext, reach: Reach) -> counts.Insights:
+    return counts.insights(ctx, reach)
 
 
 @router.get("/injections", response_model=list[Injection])

@@ -8,12 +8,13 @@ from fastapi import APIRouter, Depends, Response
 from pydantic import Field
 
 from remembrancer.context import Context
-from remembrancer.memory import diary, editing, forgetting, listing, review, saving
+from remembrancer.memory import editing, lifecycle, listing, review, saving
+from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.drafts import Details, Draft
 from remembrancer.recall import search
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import MemoryType, Status, Type
-from remembrancer.text.times import parse_time
+from remembrancer.text.dates.times import parse_time
 from remembrancer.web.callers import CallerContext
 from remembrancer.web.rest import shapes
 from remembrancer.web.rest.shapes import Body, Hit, Item, Limit, Memory, Reach, Reply
@@ -161,7 +162,7 @@ def get_history(ctx: CallerContext, id: str) -> Any:
 
 @router.get("/memories/{id}/source", response_model=Source)
 def get_source(ctx: CallerContext, id: str) -> Any:
-    return diary.source_of(ctx, id)
+    return diary_reading.source_of(ctx, id)
 
 
 @router.put("/memories/{id}/pin", response_model=Memory)
@@ -183,15 +184,15 @@ def split_memory(ctx: CallerContext, id: str) -> Any:
 @router.post("/items/{id}/archive", response_model=Forgotten)
 def archive_item(ctx: CallerContext, id: str) -> Any:
     """Forget a memory, moment, word or message, reversibly."""
-    return forgetting.forget(ctx, id)
+    return lifecycle.forget(ctx, id)
 
 
 @router.post("/items/{id}/restore", response_model=Item)
 def restore_item(ctx: CallerContext, id: str) -> Any:
-    return forgetting.restore(ctx, id)
+    return lifecycle.restore(ctx, id)
 
 
 @router.delete("/items/{id}", response_model=Forgotten)
 def erase_item(ctx: CallerContext, id: str) -> Any:
     """For good, with its earlier versions and what was derived from it."""
-    return forgetting.erase(ctx, id)
+    return lifecycle.erase(ctx, id)

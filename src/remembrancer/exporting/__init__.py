@@ -1,0 +1,1 @@
+"""Writing the store out, as an archive or as notes."""

@@ -1,0 +1,1 @@
+"""What coding clients run at each start, prompt and reply."""

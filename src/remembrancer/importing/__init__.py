@@ -1,0 +1,1 @@
+"""Reading other products' data, and our own exports, into the store."""

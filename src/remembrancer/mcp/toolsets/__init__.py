@@ -1,0 +1,1 @@
+"""One module for each toolset. `catalogue.py` lists them."""

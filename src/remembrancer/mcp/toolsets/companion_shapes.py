@@ -1,0 +1,162 @@
+"""Records as the companion toolset shows them."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from remembrancer.context import Context
+from remembrancer.mcp import budget
+from remembrancer.mcp.budget import Shown
+from remembrancer.mcp.toolset import stamp, when_set
+from remembrancer.mcp.toolsets.vocabulary import COMPANION
+from remembrancer.memory import fading
+from remembrancer.memory.diary import diary_reading
+from remembrancer.memory.profile.briefing import Briefing
+from remembrancer.recall.search import Hit
+from remembrancer.records.diary import DiaryEntry
+from remembrancer.records.items import Memory, Message, Moment, Word
+
+DISCLAIMER = "An impression, not a record. Check details with recall."
+IMPRESSION_CHARACTERS = 1_000
+_LONG_HIT = 2_000
+_SOURCE_MESSAGES, _SOURCE_CHARACTERS, _SOURCE_BUDGET = 90, 4_000, 16_000
+
+
+def _copied(record: object, *names: str) -> Shown:
+    return {name: list(value) if isinstance(value := getattr(record, name), tuple) else value for name in names}
+
+
+def memories(ctx: Context, items: Sequence[Memory]) -> Iterator[Shown]:
+    expiry_times = fading.expiry_times(ctx, items)
+    return (_memory(item, expiry_times.get(item.id)) for item in items)
+
+
+def _memory(item: Memory, expires_at: datetime | None) -> Shown:
+    return {
+        **_copied(item, "id", "namespace"),
+        "type": COMPANION.shown(item.type),
+        **budget.content(item.content),
+        "summary": None,
+        **_copied(item, "importance", "confidence", "status", "pinned", "tags", "source", "source_message_ids"),
+        "last_recalled_at": stamp(item.last_recalled_at),
+        "recall_count": item.recall_count,
+        "created_at": stamp(item.created_at),
+        "updated_at": stamp(item.updated_at),
+        "expires_at": stamp(expires_at),
+        **_copied(item, "fact_key", "supersedes_id", "superseded_by_id"),
+        "valid_as_of": stamp(item.occurred_at),
+        **_copied(item, "authored_by", "response_tendency"),
+        **when_set(project=item.project, entities=list(item.entities)),
+    }
+
+
+def hit(found: Hit[Memory | Moment], zone: ZoneInfo) -> Shown:
+    item = found.item
+    entry: Shown = {
+        "id": item.id,
+        **budget.content(item.content, found.passage, _LONG_HIT),
+        "kind": item.kind,
+        "source_layer": item.kind,
+        "score": round(found.score, 4),
+        "raw_score": round(found.score, 4),
+        "recorded_date": item.created_at.astimezone(zone).date().isoformat(),
+    }
+    if isinstance(item, Moment):
+        absent = dict.fromkeys(("event_date", "authored_by", "response_tendency", "fact_key"))
+        return entry | {
+            "type": "moment",
+            "source": "human",
+            **absent,
+            "source_message_ids": list(item.context_message_ids),
+        }
+    return entry | {
+        "event_date": item.occurred_at.astimezone(zone).date().isoformat() if item.occurred_at else None,
+        "type": COMPANION.shown(item.type),
+        **_copied(item, "source", "authored_by", "response_tendency", "fact_key", "source_message_ids"),
+        **when_set(project=item.project, entities=list(item.entities), status=item.status != "active" and item.status),
+    }
+
+
+def excerpt(found: Hit[Message]) -> Shown:
+    return {
+        "message_id": found.item.id,
+        **_copied(found.item, "conversation_id", "role", "name"),
+        **budget.content(found.item.content, found.passage, _LONG_HIT),
+        "created_at": stamp(found.item.created_at),
+        "score": round(found.score, 4),
+    }
+
+
+def moment(item: Moment) -> Shown:
+    copied = _copied(item, "id", "namespace", "content", "context_message_ids")
+    return copied | {"source": "human", "pinned": 1, "created_at": stamp(item.created_at)}
+
+
+def word(item: Word) -> Shown:
+    copied = _copied(item, "id", "namespace", "term", "aliases", "definition", "examples", "status")
+    return copied | {"updated_at": stamp(item.updated_at)}
+
+
+def diary_entry(entry: DiaryEntry) -> Shown:
+    period: Shown
+    if entry.span == "day":
+        period = {"date": entry.label, "source_message_ids": list(entry.source_message_ids[:300])}
+    else:
+        period = {**_period(entry), "source_days": entry.source_days}
+    written = _copied(entry, "namespace", "title", "summary")
+    return period | written | {"updated_at": stamp(entry.updated_at), "disclaimer": DISCLAIMER}
+
+
+def week_block(entry: DiaryEntry, seed_ids: list[str]) -> Shown:
+    summary = budget.shorten(entry.summary, IMPRESSION_CHARACTERS)
+    return {**_period(entry), "title": entry.title, "summary": summary, "seed_ids": seed_ids}
+
+
+def _period(entry: DiaryEntry) -> Shown:
+    first, last = diary_reading.days_of(entry.span, entry.label)
+    return {entry.span: entry.label, "start_date": first.isoformat(), "end_date": last.isoformat()}
+
+
+def source(found: diary_reading.Source, zone: ZoneInfo) -> Shown:
+    day = found.memory.created_at.astimezone(zone).date().isoformat()
+    if found.messages:
+        lines = (
+            _copied(each, "id", "role")
+            | {"created_at": stamp(each.created_at), "content": budget.shorten(each.content, _SOURCE_CHARACTERS)}
+            for each in found.messages[:_SOURCE_MESSAGES]
+        )
+        return {"kind": "messages", "messages": budget.leading(lines, _SOURCE_BUDGET), "missing": found.missing}
+    if entry := found.entry:
+        kind: Shown = {"kind": "diary"} if entry.span == "day" else {"kind": "week", "week": entry.label}
+        matched_by = "dream_night" if found.memory.derived else "diary_sources"
+        return kind | {
+            "date": day,
+            "matched_by": matched_by,
+            **_copied(entry, "title", "summary"),
+            "disclaimer": DISCLAIMER,
+        }
+    return {"kind": "none", "reason": "sources_gone" if found.missing else "no_sources", "date": day}
+
+
+def briefing(found: Briefing, guide: str, zone: ZoneInfo) -> Shown:
+    core = [
+        {"id": each.id, "type": COMPANION.shown(each.type), **budget.content(each.content, long=_LONG_HIT)}
+        | {"date": each.about_at.astimezone(zone).date().isoformat()}
+        for each in found.core
+    ]
+    precious = [{**_copied(each, "id", "content"), "created_at": stamp(each.created_at)} for each in found.moments]
+    glossary = [_copied(each, "term", "definition", "aliases") for each in found.words]
+    impressions: dict[str, Any] = {
+        key: entry
+        and {
+            "label": entry.label,
+            "title": entry.title,
+            "summary": budget.shorten(entry.summary, IMPRESSION_CHARACTERS),
+        }
+        for key, entry in zip(("daily", "weekly", "monthly"), found.impressions.values(), strict=True)
+    }
+    fixed = {"how_to_use": guide, "impressions": impressions | {"max_chars": IMPRESSION_CHARACTERS}}
+    fixed |= when_set(notebook=found.page_names)
+    budget.squeeze(core + precious + glossary, ("content", "definition"), budget.REPLY - budget.size(fixed))
+    return fixed | {"core": core, "precious": precious, "glossary": glossary}

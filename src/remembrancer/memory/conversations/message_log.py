@@ -1,0 +1,186 @@
+"""Logging conversations: verbatim but for secrets, and each line once however often it is resent."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import get_args
+
+from remembrancer import limits
+from remembrancer.context import Context
+from remembrancer.errors import InvalidInput, TooLarge
+from remembrancer.memory import checks
+from remembrancer.memory.forgetting import hiding
+from remembrancer.records.base import digest, new_id
+from remembrancer.records.filters import Filter
+from remembrancer.records.items import Erasure, Message, Role
+from remembrancer.storage.queries import log_queries
+from remembrancer.storage.queries.log_queries import LoggedLine
+from remembrancer.storage.transaction import Transaction
+from remembrancer.text.clean import clean_text
+from remembrancer.text.secrets import mask_secrets
+
+_LINES_COMPARED = 20_000
+# Without an id, lines continue a conversation that they begin with: a long one, or a short one just logged.
+_LONG_CONVERSATION = 4
+_RETRY_WINDOW = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class Line:
+    role: Role
+    content: str
+    name: str | None = None
+    created_at: datetime | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.role, self.name or "", " ".join(self.content.split()))
+
+    def checked(self) -> "Line":
+        limits.check_size("A message", self.content, limits.CONTENT_CHARACTERS)
+        return replace(
+            self,
+            role=checks.one_of("role", self.role, get_args(Role)),
+            content=mask_secrets(clean_text(self.content).strip()),
+            name=checks.label("name", mask_secrets(self.name)) or None if self.name else None,
+            created_at=self.created_at and checks.time("created_at", self.created_at),
+        )
+
+
+@dataclass(frozen=True)
+class Logged:
+    conversation_id: str
+    messages: list[Message]
+    skipped: int
+
+
+def log(
+    ctx: Context,
+    lines: Sequence[Line],
+    conversation_id: str | None = None,
+    namespace: str | None = None,
+    project: str = "",
+    *,
+    resent: bool = True,
+) -> Logged:
+    """With `resent` off, the caller vouches that every line is new."""
+    limits.check_size("messages", lines, limits.MESSAGES_PER_CALL, "entries")
+    if sum(len(line.content) for line in lines) > limits.LOG_CHARACTERS_PER_CALL:
+        raise TooLarge(f"messages hold over {limits.LOG_CHARACTERS_PER_CALL:,} characters. Send them in parts.")
+    spoken = [line.checked() for line in lines if line.content.strip()]
+    if not spoken:
+        raise InvalidInput("messages has nothing to log. Send at least one {role, content} with some text.")
+    namespace, project = ctx.caller.namespace(namespace), checks.label("project", project)
+    conversation_id = checks.label("conversation_id", conversation_id or "")
+    with ctx.write() as tx:
+        conversation_id = conversation_id or _continued(tx, namespace, spoken, ctx.now()) or new_id("conv")
+        messages = append(ctx, tx, spoken, conversation_id, namespace, project, resent=resent)
+    # The nightly pass looks again, so a model that is not ready is not waited for.
+    hiding.hide_new_rewordings(ctx, messages, hurried=True)
+    ctx.embeddings.work_waiting.set()
+    return Logged(conversation_id, messages, skipped=len(lines) - len(messages))
+
+
+def append(
+    ctx: Context,
+    tx: Transaction,
+    lines: Sequence[Line],
+    conversation_id: str,
+    namespace: str,
+    project: str = "",
+    *,
+    resent: bool = True,
+) -> list[Message]:
+    """Add those of the checked lines that are new, inside the caller's transaction."""
+    if resent:
+        lines = unlogged(tx, lines, conversation_id, namespace)
+    logged = log_queries.logged_lines(tx, namespace, conversation_id, 1)
+    now = ctx.now()
+    messages = [
+        Message(
+            id=new_id("msg"),
+            namespace=namespace,
+            conversation_id=conversation_id,
+            position=position,
+            role=line.role,
+            name=line.name,
+            content=line.content,
+            project=project,
+            created_at=line.created_at or now,
+            logged_at=now,
+            dated=line.created_at is not None,
+            line_digest=line.digest,
+        )
+        for position, line in enumerate(lines, start=logged[-1].position + 1 if logged else 0)
+    ]
+    tx[Message].put(*messages)
+    hiding.hide_new_repeats(ctx, tx, messages)
+    return messages
+
+
+def unlogged(tx: Transaction, lines: Sequence[Line], conversation_id: str, namespace: str) -> list[Line]:
+    """Those of the checked lines that were neither logged nor erased before."""
+    logged = log_queries.logged_lines(tx, namespace, conversation_id, _LINES_COMPARED)
+    keys = [erasure_key(namespace, conversation_id, line.digest) for line in lines]
+    erased = tx[Erasure].get_many(keys)
+    return _new_lines(logged, [line for line, key in zip(lines, keys, strict=True) if key not in erased])
+
+
+def messages(ctx: Context, wanted: Filter, limit: int, offset: int = 0) -> list[Message]:
+    """Oldest first."""
+    with ctx.read() as tx:
+        return log_queries.messages(tx, ctx.caller.confine(wanted), limit, offset)
+
+
+def erasure_key(namespace: str, conversation_id: str, line_digest: str) -> str:
+    return digest(namespace, conversation_id, line_digest)
+
+
+def _continued(tx: Transaction, namespace: str, lines: Sequence[Line], now: datetime) -> str | None:
+    for opening in log_queries.openings(tx, namespace, lines[0].digest, limit=5):
+        logged = log_queries.logged_lines(tx, namespace, opening.conversation_id, len(lines) + 1)
+        begins_with_it = len(logged) <= len(lines) and all(
+            old.line_digest == new.digest and old.said_at == new.created_at
+            for old, new in zip(logged, lines, strict=False)
+        )
+        if begins_with_it and (len(logged) >= _LONG_CONVERSATION or abs(now - opening.logged_at) < _RETRY_WINDOW):
+            return opening.conversation_id
+    return None
+
+
+def _new_lines(logged: Sequence[LoggedLine], lines: Sequence[Line]) -> list[Line]:
+    """Drop resent lines. A line with a time is known by it; any other only as part of a stretch."""
+    timed = Counter((line.line_digest, line.said_at) for line in logged if line.said_at)
+    untimed = {line.line_digest for line in logged if not line.said_at}
+    unknown = []
+    for line in lines:
+        if line.created_at and timed[line.digest, line.created_at] > 0:
+            timed[line.digest, line.created_at] -= 1
+        else:
+            unknown.append(line)
+
+    # One character for each distinct line turns finding a stretch into a string search.
+    letters = {line.line_digest: chr(number) for number, line in enumerate(logged, start=1)}
+    known = "".join(letters[line.line_digest] for line in logged)
+    sent = "".join(
+        letters.get(line.digest, "\0") if line.digest in untimed or not line.created_at else "\0" for line in unknown
+    )
+    return unknown[_resent_length(known, sent) :]
+
+
+def _resent_length(known: str, sent: str) -> int:
+    """How many lines at the start of `sent` were logged before."""
+    done = start = 0
+    while done < len(sent):
+        length, found = 0, start
+        while done + length < len(sent) and (at := known.find(sent[done : done + length + 1], found)) >= 0:
+            length, found = length + 1, at
+        overlap = next((n for n in range(length, 0, -1) if known.endswith(sent[done : done + n], start)), 0)
+        # A lone line, or a stretch from the middle that then goes its own way, was really said again.
+        is_history = length >= 2 and (done + length == len(sent) or found == 0 or done > 0)
+        if not is_history:
+            return done + overlap
+        done, start = done + length, found + length
+    return done

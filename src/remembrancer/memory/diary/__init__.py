@@ -1,0 +1,1 @@
+"""The diary: an entry for each day, week and month."""

@@ -1,0 +1,1 @@
+"""The people and things that memories name, and how they are related."""

@@ -1,0 +1,1 @@
+"""What an assistant is told about the person at the start."""

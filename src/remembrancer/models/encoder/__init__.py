@@ -1,0 +1,1 @@
+"""The default model: fetching it, building its graph and running it."""

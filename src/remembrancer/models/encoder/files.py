@@ -1,0 +1,78 @@
+"""Where a model's files are, and how they get into the cache."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import quote
+
+from remembrancer.errors import ModelError
+from remembrancer.settings import DEFAULT_EMBEDDING_MODEL
+
+DEFAULT_MODEL = f"{DEFAULT_EMBEDDING_MODEL}@d0638e6c9b1f30388df3fd3187951b547c422883"
+
+# What the default model is built into. Raise the layout number whenever the contents change.
+LAYOUT = 2
+GRAPH = "graph.onnx"
+WEIGHTS = "graph.weights"
+TOKEN_TABLE = "token-table.f16"
+VOCABULARY = "vocabulary.json"
+
+# What is read from any other model's ONNX export.
+EXPORT_GRAPHS = ("onnx/model.onnx", "model.onnx")
+EXPORT_TOKENIZER = "tokenizer.json"
+EXPORT_POOLING = "1_Pooling/config.json"
+EXPORT_LIMITS = {"sentence_bert_config.json": "max_seq_length", "tokenizer_config.json": "model_max_length"}
+EXPORT_FILES = (
+    *(graph + weights for graph in EXPORT_GRAPHS for weights in ("", "_data", ".data")),
+    EXPORT_TOKENIZER,
+    EXPORT_POOLING,
+    *EXPORT_LIMITS,
+)
+
+
+def pinned(name: str) -> str:
+    """A hub name, as `owner/model` or `owner/model@revision`. The default always has its revision."""
+    return DEFAULT_MODEL if name == DEFAULT_EMBEDDING_MODEL else name
+
+
+def cached_folder(cache: Path, name: str) -> Path:
+    # A shortened revision keeps paths under Windows' length limit.
+    short = name[:-28] if name == DEFAULT_MODEL else name
+    return cache / "models" / f"{quote(short.replace('/', '--'), safe='@')}.v{LAYOUT}"
+
+
+def is_cached(cache: Path, name: str) -> bool:
+    """The folder appears in one rename, so it is complete if it is there."""
+    return os.path.isdir(cached_folder(cache, name))  # noqa: PTH112  Path.is_dir raises on an unreadable cache.
+
+
+def export_graph(folder: Path) -> Path:
+    for name in EXPORT_GRAPHS:
+        if (folder / name).is_file():
+            return folder / name
+    raise FileNotFoundError(f"found no ONNX export ({' or '.join(EXPORT_GRAPHS)})")
+
+
+def fetch(cache: Path, name: str) -> None:
+    """Download and prepare a model in a child process, which takes its memory and the hub client away with it."""
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "remembrancer.models.encoder.download",
+        name,
+        str(cached_folder(cache, name)),
+    ]
+    environment = {**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONIOENCODING": "utf-8"}
+    try:
+        # Our stdin and stdout may be carrying MCP, so the child gets only stderr, for its progress.
+        child = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+        cause = child.stdout.decode(errors="replace").strip() or f"it stopped with status {child.returncode}"
+    except (OSError, ValueError) as error:
+        cause = str(error)
+    if not is_cached(cache, name):
+        raise ModelError(
+            f"Cannot download the embedding model {name}: {cause.rstrip('.')}. "
+            f"Check the connection, EMBEDDING_MODEL and the free space in {cache}, then run `remembrancer reindex`."
+        )

@@ -1,0 +1,94 @@
+"""One query against one snapshot of the store: what `recall` and unasked injection share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from remembrancer.context import Context
+from remembrancer.embeddings import Embedded
+from remembrancer.errors import ModelError
+from remembrancer.recall import links
+from remembrancer.recall.candidates import gather
+from remembrancer.recall.corrections import later_first
+from remembrancer.recall.query import Query, read_query
+from remembrancer.recall.ranking import Ranked, rank
+from remembrancer.recall.related import related_names
+from remembrancer.records.filters import Filter
+from remembrancer.records.items import Kind, Searchable, Word
+from remembrancer.storage.conditions import Condition, equal, in_namespaces
+from remembrancer.storage.index.indexer import SEARCHABLE
+from remembrancer.storage.index.search import Search
+from remembrancer.storage.transaction import Transaction
+
+T = TypeVar("T", bound=Searchable, covariant=True)
+
+
+@dataclass(frozen=True)
+class Hit(Generic[T]):
+    item: T
+    # The part of its text that matched best.
+    passage: str
+    # From 0 to 1.
+    score: float
+    # What each signal added to the score's log-odds.
+    signals: dict[str, float]
+
+
+class Retrieval:
+    def __init__(self, tx: Transaction, wanted: Filter, query: Query, embedded: Embedded | None, notice: str | None):
+        stored = tx.index.model()
+        is_usable = embedded and stored and embedded.model.made(stored) and embedded.model.scale.is_meaningful
+        self._embedded = embedded if is_usable else None
+        self._tx, self._wanted = tx, wanted
+        self._related = related_names(tx, wanted, query)
+        self.query = query
+        # Why the search is less than complete.
+        self.notice = notice
+        if notice is None and tx.index.backlog(at_most=1):
+            self.notice = "Some recent text is not embedded yet, so only keywords can find it."
+
+    @property
+    def knows_meaning(self) -> bool:
+        return self._embedded is not None
+
+    def best(self, kinds: Sequence[Kind], limit: int, only: Condition | None = None) -> list[Ranked]:
+        """Every candidate item, best first, on its own merits. There are enough to choose `limit` from."""
+        search = Search(self._tx, self._wanted, kinds, only) if limit else None
+        return rank(gather(search, self.query, self._embedded, self._related, limit)) if search else []
+
+    def arranged(self, ranked: list[Ranked]) -> list[Ranked]:
+        """In the order that the memories' bearing on each other gives them."""
+        links.boost(self._tx, self.query, ranked)
+        return later_first(ranked, self.query, self._wanted.as_of, self._embedded and self._embedded.model.scale)
+
+    def hits(self, ranked: Sequence[Ranked]) -> list[Hit[Searchable]]:
+        items: dict[str, Searchable] = {}
+        for kind in {each.passage.kind for each in ranked}:
+            ids = (each.passage.item_id for each in ranked if each.passage.kind == kind)
+            items |= self._tx[SEARCHABLE[kind]].get_many(ids)
+        hits = []
+        for each in ranked:
+            item = items[each.passage.item_id]
+            passage = item.content[each.passage.start : each.passage.stop].strip()
+            hits.append(Hit(item, passage, each.score, each.signals()))
+        return hits
+
+
+@contextmanager
+def open_retrieval(
+    ctx: Context, text: str, wanted: Filter, asked_at: datetime | None, patience: float
+) -> Iterator[Retrieval]:
+    wanted = ctx.caller.confine(wanted)
+    with ctx.read() as tx:
+        now = (asked_at or wanted.as_of or ctx.now()).astimezone(ctx.zone(tx))
+        glossary = tx[Word].select(in_namespaces(wanted) & equal(status="active"))
+    query = read_query(text, now, glossary)
+    embedded = notice = None
+    try:
+        embedded = ctx.embeddings.embed_query(ctx.caller.user, query.glossed, patience)
+    except ModelError as error:
+        notice = f"Only keywords were searched. {error}"
+    with ctx.read() as tx:
+        yield Retrieval(tx, wanted, query, embedded, notice)

@@ -1,0 +1,1 @@
+"""Passages, and the keyword and vector indexes over them."""

@@ -1,0 +1,1 @@
+"""The SQL that both engines share, by subject."""

@@ -1,0 +1,155 @@
+"""Queries of the nightly pass and the diary. Flags are written out in the SQL, so that partial indexes apply."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from remembrancer.records.base import digest
+from remembrancer.records.filters import Filter
+from remembrancer.records.items import Item, Kind, Memory, Message, Moment, Searchable
+from remembrancer.storage.conditions import Condition, equal, in_namespaces, where
+from remembrancer.storage.rows import to_time
+from remembrancer.storage.transaction import Transaction
+from remembrancer.text.claims import indexed_as
+
+UNREAD = where("digested = 0")
+LEARNED = where("derived = 1 AND status = 'active'")
+_SAVED = where("derived = 0")
+# Notes tell nothing of the day on which their files were read. Only their origin has two digests: file and version.
+_NOT_A_NOTE = where("coalesce(length(origin), 0) <= ?", len(digest()))
+_VISIBLE = where("hidden = 0 AND status = 'active'")
+_SOURCES: dict[type[Searchable], Condition] = {Message: Condition(), Memory: _SAVED, Moment: Condition()}
+
+
+class Stretch(NamedTuple):
+    """A stretch of time in one namespace."""
+
+    namespace: str
+    start: datetime
+    end: datetime
+
+    @property
+    def condition(self) -> Condition:
+        return where("namespace = ? AND created_at >= ? AND created_at < ?", *self)
+
+
+def unread_namespaces(tx: Transaction, reach: Filter, start: datetime, end: datetime) -> list[str]:
+    unread = UNREAD & in_namespaces(reach) & where("created_at >= ? AND created_at < ?", start, end)
+    return sorted({name for each in _SOURCES for (name,) in tx[each].values("DISTINCT namespace", unread)})
+
+
+def unread_learned(tx: Transaction, namespace: str) -> list[str]:
+    return tx[Memory].ids(UNREAD & where("derived = 1"), namespace=namespace)
+
+
+def exists(tx: Transaction, record_type: type[Item], condition: Condition) -> bool:
+    return bool(tx[record_type].values("1", condition, "LIMIT 1"))
+
+
+def first_unread(tx: Transaction, within: Stretch) -> datetime | None:
+    """The time of the oldest message or save that the pass has not read."""
+    times = [
+        at
+        for each, condition in _SOURCES.items()
+        for (at,) in tx[each].values("created_at", UNREAD & condition & within.condition, "ORDER BY created_at LIMIT 1")
+    ]
+    return to_time(min(times)) if times else None
+
+
+def unread_ids(tx: Transaction, record_type: type[Searchable], within: Stretch) -> list[str]:
+    order = "created_at, conversation_id, position" if record_type is Message else "created_at, id"
+    rows = tx[record_type].values("id", UNREAD & _SOURCES[record_type] & within.condition, f"ORDER BY {order}")
+    return [item_id for (item_id,) in rows]
+
+
+def spoken_ids(tx: Transaction, day: Stretch, limit: int) -> list[str]:
+    tail = f"ORDER BY created_at, conversation_id, position LIMIT {int(limit)}"
+    return [row[0] for row in tx[Message].values("id", day.condition & _VISIBLE & equal(role="user"), tail)]
+
+
+def saves(tx: Transaction, day: Stretch, limit: int) -> list[Memory]:
+    """The day's most important saves, without those that were corrected before it was over."""
+    standing = _NOT_A_NOTE & where("hidden = 0 AND forgotten = 0 AND status <> 'trashed'")
+    standing &= where("(status <> 'superseded' OR coalesce(status_at, 0) >= ?)", day.end)
+    return tx[Memory].select(day.condition & _SAVED & standing, order="importance DESC, created_at, id", limit=limit)
+
+
+def moments(tx: Transaction, day: Stretch, limit: int) -> list[Moment]:
+    return tx[Moment].select(day.condition & _VISIBLE, order="created_at, id", limit=limit)
+
+
+def has_anything(tx: Transaction, day: Stretch) -> bool:
+    """Whether in sight or not."""
+    return any(exists(tx, each, condition & day.condition) for each, condition in _SOURCES.items())
+
+
+def trashed_before(moment: datetime) -> Condition:
+    return where("status = 'trashed' AND status_at <= ?", moment)
+
+
+def created_before(moment: datetime) -> Condition:
+    return where("created_at <= ?", moment)
+
+
+def unused_since(moment: datetime) -> Condition:
+    return where("status = 'active' AND used_at <= ?", moment)
+
+
+def holders(tx: Transaction, namespace: str, kinds: Sequence[Kind], terms: Sequence[str]) -> dict[str, int]:
+    """How many passages hold each of these terms of a claim."""
+    partitions = [each.number for each in tx.index.partitions() if each.namespace == namespace and each.kind in kinds]
+    sql = "SELECT term, passages FROM term_counts WHERE user_id = ? AND shelf = ? AND term = ANY(?)"
+    counts, meant = dict.fromkeys(terms, 0), {indexed: term for term in terms for indexed in indexed_as(term)}
+    for partition in partitions:
+        for term, passages in tx.connection.execute(sql, [tx.user, partition, list(meant)]):
+            counts[meant[term]] += passages
+    return counts
+
+
+def sharing(
+    tx: Transaction,
+    namespace: str,
+    kind: Kind,
+    terms: Sequence[str],
+    least: int,
+    *,
+    per_term: int | None = None,
+    limit: int | None = None,
+) -> list[str]:
+    """Ids of the items, in any state, that hold at least so many of the terms in one passage. Most first."""
+    partitions = [each.number for each in tx.index.partitions() if (each.namespace, each.kind) == (namespace, kind)]
+    if not partitions or not terms:
+        return []
+    indexed = [each for term in terms for each in indexed_as(term)]
+    numbers, counts = np.unique(
+        np.concatenate(tx.connection.text.postings(partitions[0], indexed, per_term)), return_counts=True
+    )
+    order = np.lexsort((-numbers, -counts))
+    best = numbers[order][counts[order] >= least][:limit].tolist()
+    # Without the order, SQLite prefers to read all of the user's rows from a covering index.
+    sql = "SELECT number, item_id FROM passages WHERE user_id = ? AND number = ANY(?) ORDER BY number"
+    items: dict[int, str] = dict(tx.connection.execute(sql, [tx.user, best])) if best else {}
+    return list(dict.fromkeys(items[number] for number in best if number in items))
+
+
+# The rest look across users, so that a worker pays for those with work and not for the idle.
+
+
+def users_with_backlog(tx: Transaction) -> list[str]:
+    return [user for (user,) in tx.connection.execute("SELECT DISTINCT user_id FROM passages WHERE embedded = 0")]
+
+
+def oldest_unread(tx: Transaction) -> list[tuple[str, str | None, datetime]]:
+    """Each user with something unread, their own time zone if they have one, and the time of the oldest."""
+    unread = " UNION ALL ".join(f"SELECT user_id, created_at FROM {each.table} WHERE digested = 0" for each in _SOURCES)
+    sql = f"""SELECT u.user_id, u.timezone, oldest.at
+              FROM (SELECT user_id, min(created_at) AS at FROM ({unread}) AS unread GROUP BY user_id) AS oldest
+              JOIN users u ON u.user_id = oldest.user_id"""
+    return [(user, zone, to_time(at)) for user, zone, at in tx.connection.execute(sql)]
+
+
+def users_with(tx: Transaction, record_type: type[Item], condition: Condition) -> list[str]:
+    sql = f"SELECT DISTINCT user_id FROM {record_type.table} WHERE {condition.sql}"
+    return [user for (user,) in tx.connection.execute(sql, condition.parameters)]

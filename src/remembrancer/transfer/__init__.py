@@ -1,1 +1,0 @@
-"""Bringing things in and taking them out."""

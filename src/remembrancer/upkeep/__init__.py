@@ -1,0 +1,1 @@
+"""Looking after the store: checks, counts, indexes and backups."""

@@ -1,0 +1,3 @@
+from tests.importing.conftest import ctx, local
+
+__all__ = ["ctx", "local"]

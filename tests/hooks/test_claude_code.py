@@ -1,0 +1,159 @@
+"""The hook, run as Claude Code runs it: one process for each event, with no server."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from remembrancer.hooks.claude_code import project_name
+from remembrancer.memory import editing, saving
+from remembrancer.memory.conversations import injections, message_log
+from remembrancer.memory.conversations.coding_sessions import CodingSession
+from remembrancer.memory.drafts import Draft
+from remembrancer.records.filters import Filter
+from remembrancer.upkeep import health
+
+FACT = "The staging database of this service listens on port 5544"
+QUESTION = "Which port does the staging database listen on?"
+TOKEN = "ghp_" + "Zq8x3Lk9Vb2Nm4Rt7Yw1Pd6Hs5Jf0Gc3Ae8U"
+
+
+@pytest.fixture(autouse=True)
+def outside_claude_code(monkeypatch):
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+
+
+def event(name, **fields):
+    return json.dumps(
+        {"session_id": "s1", "cwd": "/code/Orchard", "hook_event_name": name, **fields}, ensure_ascii=False
+    )
+
+
+def context_from(home, name, *arguments, settings=None, **fields):
+    done = home.run("hook", *arguments, input=event(name, **fields), **settings or {})
+    assert done.stderr == ""
+    if not done.stdout:
+        return ""
+    output = json.loads(done.stdout)["hookSpecificOutput"]
+    assert output["hookEventName"] == name
+    return output["additionalContext"]
+
+
+def remember(ctx, content, **details):
+    return saving.save(ctx, Draft(content=content, **details)).memory
+
+
+def lines(ctx):
+    return [(each.role, each.content, each.project) for each in message_log.messages(ctx, Filter(), 99)]
+
+
+def test_a_prompt_gets_its_projects_memory_and_the_exchange_is_logged_and_embedded(home, ctx):
+    saved = remember(ctx, FACT, project="Orchard")
+    remember(ctx, FACT.replace("5544", "6655"), project="billing")
+    given = context_from(home, "UserPromptSubmit", prompt=f"{QUESTION} 東京\n```\nconnect({TOKEN})\n```")
+    assert "5544" in given and "6655" not in given
+    assert context_from(home, "Stop", last_assistant_message=f"Port 5544, with {TOKEN}.\n\n```sh\npsql\n```") == ""
+    assert lines(ctx) == [
+        ("user", f"{QUESTION} 東京\n[…]", "Orchard"),
+        ("assistant", "Port 5544, with [secret].\n\n[…]", "Orchard"),
+    ]
+    assert health.health(ctx).backlog == 0
+    assert editing.get(ctx, saved.id) == saved
+    assert TOKEN.encode() not in home.bytes_on_disk()
+
+
+def test_a_briefing_comes_at_start_and_after_compaction(sqlite_home):
+    ctx = sqlite_home.context()
+    remember(ctx, FACT, project="orchard")
+    remember(ctx, "Ines likes 简短 answers")
+    remember(ctx, "Invoices go out on Mondays", project="billing")
+    remember(ctx, "The tender price is 90k", namespace="work")
+    for source in ("startup", "compact"):
+        given = context_from(sqlite_home, "SessionStart", source=source)
+        assert [word in given for word in ("5544", "简短", "Invoices", "tender")] == [True, True, False, False]
+    assert context_from(sqlite_home, "SessionStart", source="resume") == ""
+    assert "tender" in context_from(sqlite_home, "SessionStart", "--namespace", "work", source="startup")
+
+
+def test_nothing_is_given_twice_until_compaction_has_dropped_it(ctx):
+    remember(ctx, FACT, importance=0.1)
+    for number in range(10):
+        remember(ctx, f"Rule {number} of the choir: " + "sing out " * 60, importance=0.9)
+    ctx.embeddings.model()
+    session = CodingSession(ctx, "one", "Orchard")
+    briefing = session.brief()
+    assert "choir" in briefing and "5544" not in briefing and len(briefing) <= injections.BLOCK_CHARACTERS
+    assert ["5544" in session.prompted(QUESTION) for _ in range(2)] == [True, False]
+    assert "5544" in CodingSession(ctx, "two", "Orchard").prompted(QUESTION)
+    session.brief()
+    assert "5544" in session.prompted(QUESTION)
+
+
+def test_what_the_briefing_gave_is_not_given_again(ctx):
+    remember(ctx, FACT)
+    ctx.embeddings.model()
+    session = CodingSession(ctx, "one")
+    assert "5544" in session.brief()
+    assert session.prompted(QUESTION) == ""
+
+
+def test_a_second_yes_is_logged_but_a_second_stop_is_not(ctx):
+    session = CodingSession(ctx, "one")
+    for _ in range(2):
+        session.prompted("yes")
+        session.replied("Done.")
+        session.replied("Done.")
+    assert [text for _, text, _ in lines(ctx)] == ["yes", "Done.", "yes", "Done."]
+
+
+def test_without_the_model_it_downloads_nothing_and_still_logs(sqlite_home, tmp_path):
+    settings = {"cache": tmp_path / "empty-cache"}
+    context_from(sqlite_home, "UserPromptSubmit", prompt=QUESTION, settings=settings)
+    context_from(sqlite_home, "Stop", last_assistant_message="I do not know.", settings=settings)
+    assert not settings["cache"].exists()
+    assert len(lines(sqlite_home.context())) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "settings"),
+    [
+        (["--no-such-option"], event("SessionStart"), {}),
+        (["--namespace"], event("SessionStart"), {}),
+        ([], "", {}),
+        ([], "[1]", {}),
+        ([], event("UserPromptSubmit", prompt=[TOKEN]), {}),
+        ([], event("SessionStart"), {"timezone": "Mars/Olympus"}),
+        (["--home", __file__], event("SessionStart"), {}),
+    ],
+    ids=["unknown option", "missing value", "no input", "wrong input", "wrong prompt", "wrong setting", "no store"],
+)
+def test_any_failure_exits_with_0_and_prints_only_on_stderr(sqlite_home, arguments, stdin, settings):
+    done = sqlite_home.run("hook", *arguments, input=stdin, status=0, **settings)
+    assert done.stdout == "" and done.stderr and TOKEN not in done.stderr
+
+
+def test_it_gives_up_on_a_locked_store_before_claude_code_would(sqlite_home):
+    script = "from remembrancer.cli import hook; hook.DEADLINE_SECONDS = 2; hook.run([])"
+    options = {"env": sqlite_home.environment(), "capture_output": True, "text": True, "timeout": 30}
+    with sqlite_home.context().write():
+        done = subprocess.run([sys.executable, "-c", script], input=event("SessionStart"), **options)
+    assert (done.returncode, done.stdout) == (0, "") and "took too long" in done.stderr
+
+
+@pytest.mark.parametrize("prompt", [QUESTION, "ok, go ahead"])
+def test_it_loads_no_library_that_it_can_do_without(sqlite_home, monkeypatch, prompt):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    report = sqlite_home.run("hook", input=event("UserPromptSubmit", prompt=prompt)).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "apsw" in loaded and ("onnxruntime" in loaded) == (prompt == QUESTION)
+    assert not loaded & {"mcp", "typer", "rich", "fastapi", "huggingface_hub", "httpx2"}
+
+
+def test_a_project_has_one_name_in_all_its_folders_and_worktrees(tmp_path, monkeypatch):
+    monkeypatch.setattr("pathlib.Path.home", lambda: tmp_path)
+    for folder in (".git", "orchard/.git", "orchard/src", "fix-1", "notes"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "fix-1/.git").write_text(f"gitdir: {tmp_path.as_posix()}/orchard/.git/worktrees/fix-1\n")
+    names = [project_name(tmp_path / folder) for folder in ("orchard/src", "fix-1", "notes", "")]
+    assert names == ["orchard", "orchard", "notes", ""]

@@ -1,0 +1,3 @@
+from tests.nightly.conftest import ctx
+
+__all__ = ["ctx"]

@@ -1,0 +1,61 @@
+"""What any release stored opens whole. Each numbered folder holds a store of that format, and its export."""
+
+import gzip
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from remembrancer.access import keys
+from remembrancer.nightly import night
+from remembrancer.records.caller import Caller
+from remembrancer.storage.migrations import FORMAT_VERSION
+from remembrancer.upkeep import health
+from tests.support.direct import Tools
+from tests.support.exports import exported, upload
+from tests.support.home import NO_MODEL
+
+
+def frozen(version, name):
+    return gzip.decompress((Path(__file__).with_name(str(version)) / f"{name}.gz").read_bytes())
+
+
+def records(archive):
+    lines = [line for line in map(json.loads, archive.splitlines()) if "record" in line]
+    return {(line["table"], line["record"]["id"]): line["record"] for line in lines}
+
+
+def assert_holds(ctx, archive):
+    now, then = records(exported(ctx)), records(archive)
+    assert len(then) > 20
+    # A later format may add fields.
+    assert {key: {name: now.get(key, {}).get(name) for name in record} for key, record in then.items()} == then
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_store_of_each_format_opens_whole(home, version, request):
+    engine = "postgres" if home.database_url else "sqlite"
+    if home.database_url:
+        psql = [request.getfixturevalue("cluster").programs / "psql", "-q", "-v", "ON_ERROR_STOP=1", home.database_url]
+        subprocess.run(psql, input=frozen(version, "postgres.store"), check=True, stdout=subprocess.DEVNULL)
+    else:
+        home.path.mkdir()
+        (home.path / "remembrancer.db").write_bytes(frozen(version, "sqlite.store"))
+
+    ctx = home.context()
+
+    assert_holds(ctx, frozen(version, f"{engine}.jsonl"))
+    assert health.index_problems(ctx) == []
+    assert len(keys.listed(ctx)) == 1
+    tools, by_keyword = Tools(ctx), Tools(home.context(**NO_MODEL))
+    assert tools.recall(query="when do we deploy", namespace="work")["hits"][0]["content"] == "部署在周二进行。"
+    assert by_keyword.recall(query="shed")["hits"][0]["content"] == "The shed is slate grey."
+    assert "Imogen" not in tools.text("recall", query="where does my sister live")
+    assert not tools.remember(content="the shed is slate grey")["created"]
+    assert tools.remember(content="The shed has a new roof")["created"]
+    night.run(ctx)
+
+    newcomer = ctx.acting_as(Caller("newcomer"))
+    upload(newcomer, frozen(version, f"{engine}.jsonl"), "archive.jsonl")
+    assert_holds(newcomer, frozen(version, f"{engine}.jsonl"))
