@@ -41,11 +41,13 @@ class Options:
     dry_run: bool = False
     # Read a repository's notes, not its commits.
     notes: bool = False
+    include_erased: bool = False
 
 
 def import_path(ctx: Context, path: str | Path, options: Options, progress: Progress = no_progress) -> Report:
     """For the store's owner, on its machine: an archive of all users goes back to those users."""
     job = Job(ctx, Report(options.dry_run), options.namespace, options.project)
+    job.include_erased = options.include_erased
     root = files.resolve(path)
     reader = _Reader(job, progress, all_users=True)
     if not root.is_dir():
@@ -67,10 +69,12 @@ def import_upload(
     *,
     namespace: str | None = None,
     dry_run: bool = False,
+    include_erased: bool = False,
     progress: Progress = no_progress,
 ) -> Report:
     """Touches only the caller's own user and namespaces, whatever the file says, and reads no other file."""
     job = Job(ctx, Report(dry_run), namespace)
+    job.include_erased = include_erased
     if (size := file.seek(0, os.SEEK_END)) > limits.UPLOAD_BYTES:
         raise TooLarge(f"The file is over {limits.UPLOAD_BYTES:,} bytes. Import it on the command line.")
 

@@ -43,6 +43,8 @@ class Job:
         self.project = checks.label("project", project)
         self.zone = ctx.zone()
         self.kind = kind
+        # Whether to bring back what was erased here, which an import otherwise leaves out.
+        self.include_erased = False
         self.run_id: str | None = None
         # On the monotonic clock.
         self.deadline = float("inf")

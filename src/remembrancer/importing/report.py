@@ -9,6 +9,7 @@ from remembrancer.text.secrets import mask_secrets
 # The commonest reasons for skipping.
 KNOWN = "already there"
 FORGOTTEN = "forgotten or erased earlier"
+ERASED = "erased here earlier"
 EMPTY = "empty"
 
 _LINES_KEPT = 200

@@ -118,7 +118,7 @@ class Memory(Searchable):
 
     @property
     def in_sight(self) -> bool:
-        return not (not self.in_sight or self.status == "trashed")
+        return not (self.forgotten or self.hidden or self.status == "trashed")
 
     @property
     def pinned(self) -> bool:

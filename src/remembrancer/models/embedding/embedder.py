@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from remembrancer.endpoints import Endpoint
 from remembrancer.errors import ModelError
-from remembrancer.models.encoder import files
+from remembrancer.models.encoder import fetching, files
 
 if TYPE_CHECKING:
     import numpy as np
@@ -53,7 +53,7 @@ def load_embedder(settings: Settings, *, download: bool = True) -> Embedder:
     if not is_downloaded(settings):
         if not download:
             raise ModelError(f"The embedding model {name} is not downloaded yet. Run `remembrancer reindex`.")
-        files.fetch(settings.cache, name)
+        fetching.fetch(settings.cache, name)
     return _load_folder(
         files.cached_folder(settings.cache, name),
         built=name == files.DEFAULT_MODEL,

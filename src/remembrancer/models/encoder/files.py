@@ -1,12 +1,9 @@
-"""Where a model's files are, and how they get into the cache."""
+"""Where a model's files are."""
 
 import os
-import subprocess
-import sys
 from pathlib import Path
 from urllib.parse import quote
 
-from remembrancer.errors import ModelError
 from remembrancer.settings import DEFAULT_EMBEDDING_MODEL
 
 DEFAULT_MODEL = f"{DEFAULT_EMBEDDING_MODEL}@d0638e6c9b1f30388df3fd3187951b547c422883"
@@ -52,27 +49,3 @@ def export_graph(folder: Path) -> Path:
         if (folder / name).is_file():
             return folder / name
     raise FileNotFoundError(f"found no ONNX export ({' or '.join(EXPORT_GRAPHS)})")
-
-
-def fetch(cache: Path, name: str) -> None:
-    """Download and prepare a model in a child process, which takes its memory and the hub client away with it."""
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "remembrancer.models.encoder.download",
-        name,
-        str(cached_folder(cache, name)),
-    ]
-    environment = {**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONIOENCODING": "utf-8"}
-    try:
-        # Our stdin and stdout may be carrying MCP, so the child gets only stderr, for its progress.
-        child = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
-        cause = child.stdout.decode(errors="replace").strip() or f"it stopped with status {child.returncode}"
-    except (OSError, ValueError) as error:
-        cause = str(error)
-    if not is_cached(cache, name):
-        raise ModelError(
-            f"Cannot download the embedding model {name}: {cause.rstrip('.')}. "
-            f"Check the connection, EMBEDDING_MODEL and the free space in {cache}, then run `remembrancer reindex`."
-        )
