@@ -61,10 +61,10 @@ def test_a_snapshot_comes_before_a_migration_and_restores_into_the_new_format(
 ):
     remember(local, "Before")
     schema = shutil.copytree(migrations._SCHEMA, tmp_path / "schema")
-    (schema / "002").mkdir()
-    (schema / "002/more.sql").write_text("CREATE TABLE more (user_id TEXT);")
+    (folder := schema / f"{migrations.FORMAT_VERSION + 1:03}").mkdir()
+    (folder / "more.sql").write_text("CREATE TABLE more (user_id TEXT);")
     monkeypatch.setattr(migrations, "_SCHEMA", schema)
-    monkeypatch.setattr(migrations, "FORMAT_VERSION", 2)
+    monkeypatch.setattr(migrations, "FORMAT_VERSION", migrations.FORMAT_VERSION + 1)
 
     upgraded = sqlite_home.context(**NO_MODEL)
     remember(upgraded, "After")

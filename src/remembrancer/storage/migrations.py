@@ -7,7 +7,7 @@ from pathlib import Path
 
 from remembrancer.errors import StorageError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _SCHEMA = Path(__file__).with_name("schema")
 

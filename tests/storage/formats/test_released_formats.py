@@ -10,11 +10,12 @@ import pytest
 from remembrancer.access import keys
 from remembrancer.nightly import night
 from remembrancer.records.caller import Caller
-from remembrancer.storage.migrations import FORMAT_VERSION
 from remembrancer.upkeep import health
 from tests.support.direct import Tools
 from tests.support.exports import exported, upload
 from tests.support.home import NO_MODEL
+
+RELEASED = sorted(int(folder.name) for folder in Path(__file__).parent.glob("[0-9]*"))
 
 
 def frozen(version, name):
@@ -33,7 +34,7 @@ def assert_holds(ctx, archive):
     assert {key: {name: now.get(key, {}).get(name) for name in record} for key, record in then.items()} == then
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", RELEASED)
 def test_a_store_of_each_format_opens_whole(home, version, request):
     engine = "postgres" if home.database_url else "sqlite"
     if home.database_url:

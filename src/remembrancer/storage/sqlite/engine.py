@@ -67,7 +67,10 @@ class SqliteEngine:
     def transaction(self, user: str, mode: Mode) -> Iterator[SqliteConnection]:
         with self._transaction(mode) as database:
             if mode != "read":
-                database.execute("INSERT INTO users (user_id) VALUES (?) ON CONFLICT DO NOTHING", [user])
+                # Another process may have upgraded the store since this one opened it.
+                migrations.refuse_newer(database.pragma("user_version"), self.location)
+                sql = "INSERT INTO users (user_id, first_format) VALUES (?, ?) ON CONFLICT DO NOTHING"
+                database.execute(sql, [user, migrations.FORMAT_VERSION])
             yield SqliteConnection(database, user, self._vectors)
 
     def users(self) -> list[str]:

@@ -11,6 +11,7 @@ import apsw
 
 from remembrancer.errors import StorageError
 from remembrancer.records.base import Record
+from remembrancer.storage.migrations import FORMAT_VERSION
 from remembrancer.storage.sqlite.engine import WAIT_SECONDS
 
 # Running processes may hold passage numbers that the copy has not reached, so it goes on from well past them.
@@ -65,7 +66,8 @@ def keep_present_rows(copy: Path, present: Path, tables: Sequence[str]) -> None:
         for table in tables:
             database.execute(f"DELETE FROM {table}")
     with _side_by_side(copy, present) as database:
-        database.execute("INSERT OR IGNORE INTO main.users (user_id) SELECT user_id FROM present.users")
+        sql = "INSERT OR IGNORE INTO main.users (user_id, first_format) SELECT user_id, ? FROM present.users"
+        database.execute(sql, [FORMAT_VERSION])
         for table in tables:
             database.execute(f"INSERT INTO main.{table} SELECT * FROM present.{table}")
 
