@@ -3,10 +3,11 @@
 from datetime import UTC, datetime
 
 from remembrancer.access import keys
-from remembrancer.memory import editing, glossary, lifecycle, moments, notebook, runs, saving
+from remembrancer.memory import editing, glossary, lifecycle, moments, notebook, projects, runs, saving
 from remembrancer.memory.conversations import message_log
 from remembrancer.memory.conversations.message_log import Line
 from remembrancer.memory.drafts import Details, Draft
+from remembrancer.memory.repositories import Place
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.forgetting import Citation
 from remembrancer.records.graph import Link
@@ -35,6 +36,7 @@ def fill(ctx):
     editing.pin(ctx, new.id, 0, "home")
     remember(ctx, "部署在周二进行。", namespace="work", project="shop")
     remember(ctx, "The scout found a cache.", namespace="agent:scout")
+    projects.project_at(ctx, Place("/code/shop", "/code/shop", "example.com/acme/shop"))
     moments.keep(ctx, "We danced in the kitchen.")
     glossary.learn(ctx, "团子", "The cat", ["Dumpling"], ["团子 is hungry, again"])
     notebook.write(ctx, "Plans", "- Sail\n- Sleep")

@@ -29,6 +29,7 @@ CARRIED = (
     *("memories", "moments", "words", "pages", "messages", "diary"),
     *("revisions", "mentions", "relations", "links", "aliases"),
     *("citations", "proposals", "hidings", "traces"),
+    "checkouts",
     *("changes", "runs", "erasures"),
 )
 # Who may reach the server. Never exported, and never rolled back by a restore.
