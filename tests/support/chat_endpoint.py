@@ -13,7 +13,7 @@ class ChatEndpoint(JsonEndpoint):
 
     def __init__(self):
         super().__init__()
-        self.answers = {"Facts": "lorem", "Entry": "lorem"}
+        self.answers = {"Facts": "lorem", "Summary": "lorem"}
 
     def answer(self, request):
         if self.unsupported and self.unsupported in json.dumps(request):

@@ -20,7 +20,7 @@ INDEX_SCANS = "SELECT sum(pg_stat_get_xact_numscans(oid)) FROM pg_class WHERE re
 
 @pytest.fixture(autouse=True)
 def low_threshold(monkeypatch):
-    monkeypatch.setattr(postgres_hnsw, "LARGE_SHELF", LARGE)
+    monkeypatch.setattr(postgres_hnsw, "LARGE_PARTITION", LARGE)
 
 
 class Owner:
@@ -77,7 +77,7 @@ def test_only_large_users_get_an_index_whatever_their_vectors_length(ctx, indexe
 
 
 def test_vectors_come_back_exactly_even_when_too_long_to_index(ctx, indexes, monkeypatch):
-    monkeypatch.setattr(postgres_hnsw, "LARGE_SHELF", 20)
+    monkeypatch.setattr(postgres_hnsw, "LARGE_PARTITION", 20)
     owner = Owner(ctx, "long", 20, 4096)
     ctx.store.tune_indexes()
     assert indexes() == []
@@ -119,7 +119,7 @@ def test_a_build_runs_once_blocks_no_save_and_is_redone_if_cut_short(plain_home,
 
 
 def test_reindex_builds_the_index_and_recall_still_answers(postgres_home, cluster, monkeypatch):
-    monkeypatch.setattr(postgres_hnsw, "LARGE_SHELF", 3)
+    monkeypatch.setattr(postgres_hnsw, "LARGE_PARTITION", 3)
     ctx, client = postgres_home.context(), postgres_home.client()
     for content in ("My beagle is called Biscotti.", "The gate sticks.", "Tobias teaches geography."):
         client.remember(content=content)
