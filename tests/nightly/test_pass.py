@@ -298,7 +298,7 @@ def test_a_worker_passes_the_nights_of_all_who_have_work(ctx):
 
 def test_a_pass_that_waits_for_the_model_holds_up_nothing_and_honours_a_forget(home, ctx, chat):
     secret, _ = say(ctx, "I'm allergic to latex.", "I play the cello.")
-    chat.answers["Entry"] = {"title": "Latex", "summary": "I am allergic to latex, and play the cello."}
+    chat.answers["Summary"] = {"title": "Latex", "summary": "I am allergic to latex, and play the cello."}
     chat.answering.clear()
     passing = threading.Thread(target=night.run, args=[home.context(chat_url=chat.url, **NO_MODEL)])
     passing.start()
