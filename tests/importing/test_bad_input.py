@@ -30,7 +30,6 @@ THREE = [record(1), record(2), record(3)]
         ("data.json", [{"colour": "red"}]),
         ("data.json", "not JSON"),
         ("data.jsonl", ""),
-        ("table.csv", "a,b\n1,2"),
         ("photo.png", b"\x89PNG\r\n\x1a\n\0"),
         ("photos.zip", zipped({"a.png": b"\x89PNG", "package.json": {"name": "x"}})),
     ],
@@ -128,7 +127,7 @@ def test_a_zip_member_that_could_unpack_without_bound_is_refused(local):
         bundle.writestr("b.md", "Stored plainly")
 
     assert "unusual way" in upload(local, data.getvalue()).errors[0]
-    assert texts(local) == ["Stored plainly"]
+    assert texts(local) == ["b\n\nStored plainly"]
 
 
 def test_the_live_database_is_never_opened_as_a_file(sqlite_home, local):

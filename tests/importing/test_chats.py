@@ -104,7 +104,8 @@ def test_a_zip_with_split_files_is_read_in_place_without_its_other_files(local, 
     }
     report = bring(local, write(tmp_path / "in" / "download", zipped(members)))
 
-    assert (report.stored, report.skipped) == ({"messages": 2}, {"other files of a chat export": 3})
+    assert report.stored == {"messages": 2}
+    assert report.skipped == {"other files of a chat export": 3, "hidden files and folders": 2}
     assert not list(tmp_path.rglob("escaped.md")) + list(tmp_path.rglob("conversations*"))
 
 

@@ -55,7 +55,7 @@ def test_a_note_as_people_save_it_gives_the_same_memory(local, folder, read, nam
 
     assert read() == []
     [memory] = stored(local)
-    assert (memory.content, memory.project) == ("Invoices go out monthly.\n\nAsk Zoë first.", "shop")
+    assert "Invoices go out monthly.\n\nAsk Zoë first." in memory.content and memory.project == "shop"
     assert memory.tags == ("billing", "café")
 
 
@@ -66,13 +66,17 @@ def test_a_note_as_people_save_it_gives_the_same_memory(local, folder, read, nam
         ("Billing\n---\ntags: a\n---\nMonthly.", "Billing\n\nMonthly.", ("a",)),
         ("---\ntitle: a: b\ntags: a\n---\nMonthly.", "a: b\n\nMonthly.", ("a",)),
         ("Billing\n---\nWhen: monthly\n---\nEnd", "Billing\n---\nWhen: monthly\n---\nEnd", ()),
-        ("---\nJust a rule.\n---\nMore.", "---\nJust a rule.\n---\nMore.", ()),
-        ("---\na: &a [x, x]\nb: [*a, *a]\ntags: a\n---\nMonthly.", "Monthly.", ("a",)),
+        ("---\nJust a rule.\n---\nMore.", "Billing\n\n---\nJust a rule.\n---\nMore.", ()),
+        (
+            "---\na: &a [x, x]\nb: [*a, *a]\ntags: a\n---\nMonthly.",
+            "Billing\n\nMonthly.\n\na: &a [x, x]\nb: [*a, *a]",
+            ("a",),
+        ),
     ],
     ids=range(6),
 )
 def test_no_text_is_lost_around_front_matter(local, text, content, tags):
-    upload(local, text.encode(), "note.md")
+    upload(local, text.encode(), "Billing.md")
 
     assert [(each.content, each.tags) for each in stored(local)] == [(content, tags)]
 
@@ -90,7 +94,7 @@ def test_a_file_that_cannot_be_read_is_named_and_the_rest_load(local, folder, re
 
     errors = read()
 
-    assert texts(local) == ["The token is [secret]"]
+    assert texts(local) == ["e\n\nThe token is [secret]"]
     causes = {
         "a latin": "UTF-8",
         "b type": "'odd'",
@@ -114,12 +118,13 @@ def test_again_adds_nothing_and_a_changed_file_replaces_its_version_until_undone
 
     write(folder / "a.md", "The port is 443.")
     assert load()["stored"] == 1
-    assert (texts(ctx), texts(ctx, "superseded")) == (["The host is ash.", "The port is 443."], ["The port is 80."])
+    assert texts(ctx) == ["a\n\nThe port is 443.", "b\n\nThe host is ash."]
+    assert texts(ctx, "superseded") == ["a\n\nThe port is 80."]
 
     runs.undo(ctx, runs.latest(ctx)[0].id)
     assert [(each.content, each.status) for each in stored(ctx)] == [
-        ("The port is 80.", "active"),
-        ("The host is ash.", "active"),
+        ("a\n\nThe port is 80.", "active"),
+        ("b\n\nThe host is ash.", "active"),
     ]
 
 
@@ -127,7 +132,7 @@ def test_a_file_may_change_back_lose_a_tag_lose_entries_or_be_emptied(ctx, folde
     for text in ("One", "Two", "---\ntags: a, b\n---\nOne", "---\ntags: b\n---\nOne"):
         write(folder / "a.md", text)
         load()
-    assert [(each.content, each.tags) for each in stored(ctx) if each.status == "active"] == [("One", ("b",))]
+    assert [(each.content, each.tags) for each in stored(ctx) if each.status == "active"] == [("a\n\nOne", ("b",))]
 
     write(folder / "a.md", "")
     write(folder / "list.json", [{"content": "Three"}, {"content": "Four"}])
@@ -163,7 +168,7 @@ def test_a_link_does_not_lead_out_of_the_allowed_folder(local, folder, tmp_path)
 
     ingest.ingest(local, folder, ingest.IngestOptions(allowed_folders=[folder]))
 
-    assert texts(local) == ["Allowed"]
+    assert texts(local) == ["a\n\nAllowed"]
 
 
 def test_out_of_time_it_says_so_and_the_next_call_goes_on(local, folder):

@@ -20,6 +20,7 @@ PANEL = "Bring and take"
 commands.add_typer(backups.commands, name="backups", rich_help_panel=PANEL)
 
 _ERRORS_SHOWN = 20
+_FILES_SHOWN = 10
 
 
 def _counted(counts: Mapping[str, int]) -> str:
@@ -32,13 +33,24 @@ def import_path(
     project: Project = None,
     namespace: Namespace = None,
     notes: Annotated[bool, typer.Option("--notes", help="Read a git repository's notes, not its commits.")] = False,
+    each_line: Annotated[bool, typer.Option("--each-line", help="Make a memory of each line of a text file.")] = False,
+    include_erased: Annotated[
+        bool, typer.Option("--include-erased", help="Also bring back what was erased here earlier.")
+    ] = False,
     dry_run: DryRun = False,
     json: Json = False,
 ) -> None:
-    """Import chats, notes, another memory server's export, commit messages or an archive."""
+    """Import chats, notes, documents, lists, another memory server's export, commit messages or an archive."""
     from remembrancer.importing import importer
 
-    options = importer.Options(namespace=namespace, project=project or "", dry_run=dry_run, notes=notes)
+    options = importer.Options(
+        namespace=namespace,
+        project=project or "",
+        dry_run=dry_run,
+        notes=notes,
+        each_line=each_line,
+        include_erased=include_erased,
+    )
     with opened() as ctx, output.progress_bar("Importing") as progress:
         report = importer.import_path(ctx, path, options, progress)
     output.report(json, report, _describe(report))
@@ -48,10 +60,20 @@ def import_path(
         raise typer.Exit(1)
 
 
+def _listed(heading: str, entries: list[str], total: int) -> list[str]:
+    more = [f"and {total - _FILES_SHOWN:,} more, which --json lists"] if total > _FILES_SHOWN else []
+    return [heading, *(f"  {entry}" for entry in entries[:_FILES_SHOWN] + more)]
+
+
 def _describe(report: Report) -> str:
     lines = [f"Read: {', '.join(report.formats)}"]
     lines.append(f"{'Would store' if report.dry_run else 'Stored'} {_counted(report.stored)}")
-    lines += [f"Skipped {number:,}: {reason}" for reason, number in report.skipped.items()]
+    lines += [f"Skipped {count:,}: {reason}" for reason, count in report.skipped.items() if reason not in report.unread]
+    for reason, paths in report.unread.items():
+        lines += _listed(f"Not read ({len(paths):,}): {reason}", paths, len(paths))
+    if report.outdated:
+        heading = "Would become history" if report.dry_run else "Became history"
+        lines += _listed(f"{heading} ({report.outdated:,}):", report.outdated_texts, report.outdated)
     if report.refused:
         lines.append(f"Refused {report.refused:,}{'; --json lists more of them' * (report.refused > _ERRORS_SHOWN)}")
     lines += report.notices[:_ERRORS_SHOWN]

@@ -1,18 +1,23 @@
 """Which files a path or a zip stands for, and reading them safely."""
 
+import io
+import json
 import os
+import shutil
+import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePath, PurePosixPath
+from pathlib import Path, PurePath
 from typing import IO
 
 from remembrancer.errors import Forbidden, InvalidInput, NotFound, TooLarge
-from remembrancer.importing import limits
 from remembrancer.storage.sqlite.engine import FILE_NAME
+
+NOT_UNICODE = "it is not UTF-8 or UTF-16 text. Save the file as UTF-8."
 
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
@@ -21,7 +26,7 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Un
 class File:
     """On the disk, in a zip, or uploaded."""
 
-    # For messages, and to know the file again. Never opened.
+    # For messages, and to know the file again. It is a `Path` only for a file on the disk.
     path: PurePath
     size: int
     opener: Callable[[], AbstractContextManager[IO[bytes]]]
@@ -40,6 +45,28 @@ class File:
             raise InvalidInput(f"{error.strerror or error}.") from None
         except _ZIP_FAULTS as error:
             raise InvalidInput(f"the zip is damaged or cut short ({error}). Download it again.") from None
+
+    def check_size(self, limit: int) -> None:
+        if self.size > limit:
+            raise TooLarge(f"the file is over {limit:,} bytes. Split it into smaller ones.")
+
+    def read(self, limit: int) -> bytes:
+        self.check_size(limit)
+        with self.open() as stream:
+            return stream.read(limit)
+
+
+def as_text(data: bytes, encoding: str | None = None) -> str:
+    """In UTF-8, unless a byte-order mark or the caller names another encoding."""
+    marked = json.detect_encoding(data)
+    encoding = marked if marked in ("utf-8-sig", "utf-16", "utf-32") else encoding or "utf-8"
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding=encoding).read()
+    except (UnicodeError, LookupError):
+        raise InvalidInput(NOT_UNICODE) from None
+    if "\0" in text:
+        raise InvalidInput("it is binary, or UTF-16 text without a byte-order mark. Save the file as UTF-8.")
+    return text
 
 
 def on_disk(path: Path) -> File:
@@ -60,20 +87,23 @@ def is_zip(file: File) -> bool:
 
 
 @contextmanager
-def in_zip(file: File, suffixes: Collection[str]) -> Iterator[list[File]]:
+def in_zip(file: File, *, is_nested: bool) -> Iterator[list[File]]:
     """The members in name order. They are read in place, so their names never reach the disk."""
-    with file.open() as stream, zipfile.ZipFile(stream) as bundle:
-        if len(bundle.infolist()) > limits.FILES_IN_A_ZIP:
-            raise TooLarge(f"The zip holds over {limits.FILES_IN_A_ZIP:,} files. Import it in parts.")
-        members = []
-        for info in sorted(bundle.infolist(), key=lambda info: info.filename):
-            name = PurePosixPath(info.filename.replace("\\", "/").lstrip("/"))
-            is_hidden = any(part.startswith(".") or part == "__MACOSX" for part in name.parts)
-            if name.suffix.lower() in suffixes and not (is_hidden or info.is_dir()):
-                members.append(File(file.path / name, info.file_size, partial(_open_member, bundle, info)))
-        if sum(member.size for member in members) > limits.UNPACKED_BYTES:
-            raise TooLarge(f"The zip unpacks to over {limits.UNPACKED_BYTES:,} bytes of text. Import it in parts.")
-        yield members
+    with file.open() as stream, ExitStack() as stack:
+        if is_nested:
+            # Each step back in a packed stream would unpack it again from its start.
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream, copy)
+        bundle = stack.enter_context(zipfile.ZipFile(copy if is_nested else stream))
+        members = sorted((info for info in bundle.infolist() if not info.is_dir()), key=lambda info: info.filename)
+        yield [
+            File(
+                PurePath(file.path, info.filename.replace("\\", "/").lstrip("/")),
+                info.file_size,
+                partial(_open_member, bundle, info),
+            )
+            for info in members
+        ]
 
 
 def _open_member(bundle: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
@@ -102,8 +132,8 @@ def is_allowed(real: Path, allowed: Sequence[Path] | None) -> bool:
 
 def walk(
     folder: Path,
-    suffixes: Collection[str],
     on_error: Callable[[str, object], None],
+    on_hidden: Callable[[Path], None] = lambda path: None,
     *,
     recursive: bool = True,
     allowed: Sequence[Path] | None = None,
@@ -112,8 +142,11 @@ def walk(
     seen = {folder}
 
     def is_new(path: Path) -> bool:
+        if path.name.startswith("."):
+            on_hidden(path)
+            return False
         real = Path(os.path.realpath(path))
-        if path.name.startswith(".") or real in seen or not is_allowed(real, allowed):
+        if real in seen or not is_allowed(real, allowed):
             return False
         seen.add(real)
         return True
@@ -123,5 +156,4 @@ def walk(
 
     for parent, folders, names in os.walk(folder, onerror=report, followlinks=True):
         folders[:] = [name for name in sorted(folders) if recursive and is_new(Path(parent, name))]
-        paths = (Path(parent, name) for name in sorted(names))
-        yield from (path for path in paths if path.suffix.lower() in suffixes and is_new(path))
+        yield from filter(is_new, (Path(parent, name) for name in sorted(names)))

@@ -3,11 +3,12 @@
 import codecs
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
 
 from remembrancer.errors import InvalidInput, TooLarge
 from remembrancer.importing import limits
+from remembrancer.importing.files import NOT_UNICODE
 from remembrancer.limits import is_deeper
 
 _CHUNK = 1 << 20
@@ -16,6 +17,10 @@ _UNDECODABLE = re.compile("[\udc80-\udcff]")
 _TOO_DEEP = f"it is nested more than {limits.NESTING_LEVELS} levels deep."
 # A token that a chunk cuts in two is reported at its start, at most this far from the end.
 _LONGEST_TOKEN = 12
+# The keys under which a server's reply holds its records.
+_LISTS = ("data", "items", "memories", "results", "conversations", "entities", "relations")
+# With one of these it is a record itself. OpenMemory's whole export is one, since its lists refer to each other.
+_RECORD_KEYS = frozenset({"id", "uuid", "type", "content", "text", "memory_categories"})
 
 
 class JsonStream:
@@ -24,7 +29,8 @@ class JsonStream:
     def __init__(self, stream: IO[bytes], on_read: Callable[[int], None] = lambda size: None) -> None:
         self._stream = stream
         self._on_read = on_read
-        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+        self._unread = stream.read(4)
+        self._decoder = codecs.getincrementaldecoder(json.detect_encoding(self._unread))("surrogateescape")
         self._parse = json.JSONDecoder().raw_decode
         self._text = ""
         self._at = 0
@@ -65,7 +71,7 @@ class JsonStream:
                 raise InvalidInput("it holds a number that is too long.") from None
             start, self._at = self._at, end
             if not self._text.isascii() and _UNDECODABLE.search(self._text, start, end):
-                return InvalidInput("it is not UTF-8 text. Save the file as UTF-8.")
+                return InvalidInput(NOT_UNICODE)
             return InvalidInput(_TOO_DEEP) if is_deeper(value, limits.NESTING_LEVELS) else value
 
     def _skip_gap(self) -> str | None:
@@ -94,7 +100,22 @@ class JsonStream:
         if held >= limits.RECORD_CHARACTERS:
             raise TooLarge(f"one record is over {limits.RECORD_CHARACTERS:,} characters. Split the file.")
         # Doubling keeps the cost of parsing a long record again and again linear.
-        data = self._stream.read(min(max(_CHUNK, held), limits.RECORD_CHARACTERS - held))
-        self._text, self._at = self._text[self._at :] + self._decoder.decode(data, final=not data), 0
+        data = self._unread + self._stream.read(min(max(_CHUNK, held), limits.RECORD_CHARACTERS - held))
+        try:
+            text = self._decoder.decode(data, final=not data)
+        except UnicodeDecodeError:
+            raise InvalidInput(NOT_UNICODE) from None
+        self._text, self._at, self._unread = self._text[self._at :] + text, 0, b""
         self._on_read(len(data))
         return bool(data)
+
+
+def unwrapped(values: Iterable[Any], on_reply: Callable[[dict[str, Any]], None] = lambda reply: None) -> Iterator[Any]:
+    """The values, with each reply of a server replaced by the records in it. `on_reply` gets the rest of the reply."""
+    for value in values:
+        is_reply = isinstance(value, dict) and not value.keys() & _RECORD_KEYS
+        if is_reply and (lists := [value[key] for key in _LISTS if isinstance(value.get(key), list)]):
+            on_reply({key: each for key, each in value.items() if key not in _LISTS})
+            yield from (record for records in lists for record in records)
+        else:
+            yield value

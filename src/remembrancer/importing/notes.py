@@ -1,43 +1,65 @@
-"""Reads notes: Markdown or plain text as one, and JSON as a list of them."""
+"""Reads a Markdown, Org or plain text file as one note."""
 
-import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import yaml
 
-from remembrancer.errors import InvalidInput, TooLarge
-from remembrancer.importing import limits
+from remembrancer.importing import files, limits
 from remembrancer.importing.files import File
-from remembrancer.importing.json_stream import JsonStream
+from remembrancer.text.entities import entity_key
 
-MARKDOWN_SUFFIXES = frozenset({".md", ".markdown"})
-TEXT_SUFFIXES = MARKDOWN_SUFFIXES | {".txt", ""}
-SUFFIXES = TEXT_SUFFIXES | {".json"}
+# In these, `#tags` and `[[links]]` mean something.
+LINKED_SUFFIXES = frozenset({".md", ".markdown", ".org"})
+SUFFIXES = LINKED_SUFFIXES | {".txt", ""}
+
+# Fields that a memory has too.
+OWN_FIELDS = frozenset({"title", "tags", "tag", "project", "scope", "language", "source", "memory_type"})
+DATE_FIELDS = ("date", "created", "created_at")
+# What apps keep for themselves.
+_APP_FIELDS = frozenset({"id", "uid", "uuid", "permalink", "cssclass", "cssclasses", "publish", "originsessionid"})
 
 # One line may stand before it, such as a title.
 _FRONT_MATTER = re.compile(r"\A((?!---)[^\n]+\n\s*+)?---[ \t]*\n(.{0,500000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 _FIELD = re.compile(r"^([\w-][\w -]{0,60}):(?:[ \t]+(.*))?$((?:\n[ \t]*- .*)*)", re.MULTILINE)
 # Under a line of text, dashes also make a heading, so there only these fields show front matter.
 _COMMON_FIELDS = frozenset({"title", "tags", "project", "scope", "memory_type", "language", "aliases", "permalink"})
-_CODE = re.compile(r"^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)|`[^`\n]++`", re.DOTALL | re.MULTILINE)
-_HASH_TAG = re.compile(r"(?<!\S)#(?![0-9a-fA-F]{6}\b|\d+\b)(\w[\w/-]*+)")
-_LINK = re.compile(r"(?:^[ \t]*+[-*] +(\w+) +)?\[\[([^\[\]|#^\n]++)[^\[\]\n]*+\]\]", re.MULTILINE)
-_ATTACHMENT = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|pdf|mp[34]|m4a|wav|canvas)$", re.IGNORECASE)
+_PAGE_PROPERTY = re.compile(r"(?:- )?[ \t]*([\w-]+):: +(.*)\n?")
+_ORG_KEYWORD = re.compile(r"^#\+(title|date|filetags|tags|alias|author|description):[ \t]*(.*)\n?", re.I | re.M)
+_ORG_MARKUP = re.compile(r"^[ \t]*+(?::(?:PROPERTIES|END|ID):|#\+(?:startup|options):).*\n?", re.I | re.M)
+_ORG_LINK = re.compile(r"\[\[([^\[\]\n]++)\](?:\[([^\[\]\n]++)\])?\]")
 
 
 @dataclass(frozen=True)
 class Note:
     body: str
     fields: dict[str, Any] = field(default_factory=dict)
+    # For an entry of a list: whether its other fields are part of what it says, as a table's other columns are.
+    states_properties: bool = False
+
+    def titled(self, default: str = "") -> str:
+        """The text under its title, which is often the only place that says whom or what it is about."""
+        title = self.text("title") or default
+        is_said = _letters(title) == _letters(self.body.partition("\n")[0])
+        return self.body if is_said and self.body else f"{title}\n\n{self.body}".strip()
 
     @property
-    def content(self) -> str:
-        # The title is often the only place that says what the note is about.
-        title = self.text("title")
-        return f"{title}\n\n{self.body}".strip() if title and title not in self.body[: len(title) + 200] else self.body
+    def properties(self) -> dict[str, Any]:
+        return {name: value for name, value in self.fields.items() if name not in OWN_FIELDS | _APP_FIELDS}
+
+    def listed(self, *, with_dates: bool) -> str:
+        """The fields as lines of text."""
+        names = (name for name in self.fields if with_dates or name not in DATE_FIELDS)
+        return "\n".join(f"{name}: {text}" for name in names if (text := self.text(name)))
+
+    def with_page_properties(self) -> Self:
+        """Logseq keeps a page's fields in its first lines, as `name:: value`."""
+        found, at = {}, 0
+        while line := _PAGE_PROPERTY.match(self.body, at):
+            found[line[1].lower()], at = line[2].replace("[[", "").replace("]]", ""), line.end()
+        return replace(self, fields=found | self.fields)
 
     def text(self, name: str) -> str | None:
         """A list gives its entries, as does `[[A link]]`, which YAML reads as a list in a list."""
@@ -49,49 +71,43 @@ class Note:
         tags = re.split(r"[,，]|\s+(?=#)", value.strip("[]")) if isinstance(value, str) else _leaves(value)
         return [tag for each in tags if (tag := each.strip(" #\"'"))]
 
-    @property
-    def tags_in_text(self) -> list[str]:
-        return _HASH_TAG.findall(_CODE.sub(" ", self.body))
 
-    @property
-    def links(self) -> list[tuple[str, str]]:
-        """Each `[[link]]` to another note, after its predicate: `- works_at [[Acme]]` names one."""
-        found = _LINK.findall(_CODE.sub(" ", self.body))
-        links = ((kind or "links_to", target.strip(" \\").rpartition("/")[2]) for kind, target in found)
-        return list(dict.fromkeys((kind, target.removesuffix(".md")) for kind, target in links if _is_note(target)))
-
-
-def _is_note(target: str) -> bool:
-    return bool(target.removesuffix(".md").strip()) and not _ATTACHMENT.search(target)
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, entity_key(text[:500])))
 
 
 def _leaves(value: Any, depth: int = 3) -> Iterator[str]:
     if isinstance(value, list) and depth:
         for each in value:
             yield from _leaves(each, depth - 1)
+    elif isinstance(value, dict) and depth:
+        yield from (f"{name}: {leaf}" for name, each in value.items() for leaf in _leaves(each, depth - 1))
     elif isinstance(value, str | int | float) and (text := str(value).strip()):
         yield text
 
 
-# An entry of a file: a note, the fault that keeps it from being read, or None if it is no note.
-Listed = Note | InvalidInput | None
+def read_note(file: File) -> Note:
+    text = files.as_text(file.read(limits.NOTE_FILE_BYTES))
+    return org_note(text) if file.suffix == ".org" else markdown_note(text)
 
 
-def read_notes(file: File) -> list[Listed]:
-    """Raises `InvalidInput` for a file that is unreadable."""
-    is_json = file.suffix == ".json"
-    limit = limits.NOTE_LIST_BYTES if is_json else limits.NOTE_FILE_BYTES
-    if file.size > limit:
-        raise TooLarge(f"the file is over {limit:,} bytes. Split it into smaller ones.")
-    with file.open() as stream:
-        data = stream.read(limit)
-    try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
-    except UnicodeDecodeError:
-        raise InvalidInput("the file is not UTF-8 text. Save it as UTF-8.") from None
-    if "\0" in text:
-        raise InvalidInput("the file is binary, or text in UTF-16. Save it as UTF-8.")
-    return _json_notes(text) if is_json else [markdown_note(text)]
+def org_note(text: str) -> Note:
+    fields = {name.lower(): value.strip() for name, value in _ORG_KEYWORD.findall(text) if value.strip()}
+    if tags := fields.pop("filetags", None):
+        fields["tags"] = ",".join(tags.replace(":", " ").split())
+    if day := re.search(r"\d{4}-\d\d-\d\d", fields.get("date", "")):
+        fields["date"] = day[0]
+    return Note(_ORG_LINK.sub(_org_link, _ORG_MARKUP.sub("", _ORG_KEYWORD.sub("", text))).strip(), fields)
+
+
+def _org_link(link: re.Match[str]) -> str:
+    """A link to another note is written as in Markdown, and any other as text."""
+    target, label = link.groups()
+    if ":" not in target:
+        return f"[[{target}|{label}]]" if label else link[0]
+    if label and (target.startswith("id:") or target.endswith(".org")):
+        return f"[[{label}]]"
+    return f"{label} ({target})" if label else target
 
 
 def markdown_note(text: str) -> Note:
@@ -131,18 +147,3 @@ def _front_matter(block: str) -> dict[str, Any] | None:
 
 def _unquoted(value: str) -> str:
     return re.sub(r"""^(["'])(.*)\1$""", r"\2", value.strip())
-
-
-def _json_notes(text: str) -> list[Listed]:
-    if not text.lstrip().startswith("["):
-        raise InvalidInput('the file must hold a JSON array of objects, such as [{"content": "..."}].')
-    entries = JsonStream(io.BytesIO(text.encode()))
-    return [each if isinstance(each, InvalidInput) else _json_note(each) for each in entries]
-
-
-def _json_note(entry: Any) -> Note | None:
-    if not isinstance(entry, dict):
-        return None
-    fields = {name.strip().lower(): value for name, value in entry.items() if value is not None}
-    content = fields.pop("content", None)
-    return Note(content.replace("\r\n", "\n").strip(), fields) if isinstance(content, str) else None

@@ -13,6 +13,7 @@ ERASED = "erased here earlier"
 EMPTY = "empty"
 
 _LINES_KEPT = 200
+_CHARACTERS_QUOTED = 80
 
 
 @dataclass
@@ -28,6 +29,11 @@ class Report:
     # Where and why, for the first of those refused.
     errors: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    # Every file that was not read, by reason.
+    unread: dict[str, list[str]] = field(default_factory=dict)
+    # How many memories became history because their file changed, and the file and first words of the first of them.
+    outdated: int = 0
+    outdated_texts: list[str] = field(default_factory=list)
 
     def found(self, format_name: str) -> None:
         if format_name not in self.formats:
@@ -40,6 +46,31 @@ class Report:
     def skip(self, reason: str, count: int = 1) -> None:
         if count:
             self.skipped[reason] += count
+
+    def leave_out(self, path: object, reason: str) -> None:
+        self.skip(reason := clean_text(reason))
+        self.unread.setdefault(reason, []).append(clean_text(str(path)))
+
+    def unread_lines(self, names: int) -> list[str]:
+        """A line for each reason, with the first few of its files."""
+        return [
+            f"{reason}: {', '.join(paths[:names])}" + f" and {len(paths) - names:,} more" * (len(paths) > names)
+            for reason, paths in self.unread.items()
+        ]
+
+    def outdate(self, where: object, text: str) -> None:
+        self.outdated += 1
+        if len(self.outdated_texts) < _LINES_KEPT:
+            opening = " ".join(text[:_CHARACTERS_QUOTED].split()) + "…" * (len(text) > _CHARACTERS_QUOTED)
+            self.outdated_texts.append(clean_text(f"{where}: {opening}"))
+
+    def sum_up(self) -> None:
+        """Put first the notices that nobody should miss."""
+        if self.outdated:
+            verb = "would become" if self.dry_run else "became"
+            self.notices.insert(0, f"Memories that {verb} history, since their files changed: {self.outdated:,}.")
+        if self.skipped[ERASED]:
+            self.notices.insert(0, "What was erased here stays out. To bring it back, import with --include-erased.")
 
     def refuse(self, where: object, cause: object) -> None:
         self.refused += 1

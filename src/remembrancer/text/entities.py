@@ -74,13 +74,20 @@ def mentions(text: str, name: str) -> bool:
     return _holds(entity_key(text), entity_key(name))
 
 
+def opens_with(text: str, name: str) -> bool:
+    """Whether the text begins with the name, and not merely with a longer word: "Allergic" does not begin with Al."""
+    return _whole(entity_key(name)).match(entity_key(text)) is not None
+
+
 def _holds(text: str, key: str) -> bool:
-    if not key or key not in text:
-        return False
+    return bool(key) and key in text and _whole(key).search(text) is not None
+
+
+def _whole(key: str) -> regex.Pattern[str]:
     letter = _SPACED_LETTER.pattern
-    before = f"(?<!{letter})" if _SPACED_LETTER.match(key[0]) else ""
-    after = rf"(?!{letter}|\+\+|#(?!\d))" if _SPACED_LETTER.match(key[-1]) else ""
-    return regex.search(before + regex.escape(key) + after, text, regex.V1) is not None
+    before = f"(?<!{letter})" if _SPACED_LETTER.match(key[:1]) else ""
+    after = rf"(?!{letter}|\+\+|#(?!\d))" if _SPACED_LETTER.match(key[-1:]) else ""
+    return regex.compile(before + regex.escape(key) + after, regex.V1)
 
 
 def _quoted(text: str) -> Iterator[tuple[int, str]]:

@@ -17,14 +17,16 @@ _SPOKEN = ("text", "multimodal_text", "code", None)
 
 
 def recognises(record: Fields) -> bool:
-    return "mapping" in record.raw and record.has_any("current_node", "create_time", "title", "conversation_id")
+    return "mapping" in record.raw and record.has_any(
+        "current_node", "create_time", "update_time", "title", "conversation_id"
+    )
 
 
 def read(job: Job, records: Iterable[Fields]) -> None:
     for record in records:
         with job.attempt(record.where):
             its_id = record.text("conversation_id") or record.text("id")
-            began_at = record.time("create_time")
+            began_at = record.first_time("create_time", "update_time")
             conversations.add_conversation(
                 job, record.where, "chatgpt", its_id, _live(job, record), _line, began_at=began_at
             )

@@ -21,7 +21,7 @@ def recognises(record: Fields) -> bool:
 def read(job: Job, records: Iterable[Fields]) -> None:
     for record in records:
         with job.attempt(record.where):
-            its_id, began_at = record.text("uuid"), record.time("created_at")
+            its_id, began_at = record.text("uuid"), record.first_time("created_at", "updated_at")
             conversations.add_conversation(
                 job, record.where, "claude", its_id, _live(job, record), _line, began_at=began_at
             )

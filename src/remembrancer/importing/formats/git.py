@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from remembrancer.errors import InvalidInput
+from remembrancer.importing import working_folders
 from remembrancer.importing.fields import Fields
 from remembrancer.importing.foreign_memories import add_memory
 from remembrancer.importing.job import Job
@@ -23,7 +24,7 @@ def recognises(folder: Path) -> bool:
 
 
 def read(job: Job, folder: Path, progress: Callable[[int, int], None]) -> None:
-    project = job.project or (folder.parent.name if folder.name == ".git" else folder.name.removesuffix(".git"))
+    project = job.project or working_folders.project_of(job, str(folder), folder)
     commits = _git(folder, "rev-list", "--no-merges", "--reverse", "--ignore-missing", "HEAD", "--").split()
     for start in range(0, len(commits), _COMMITS_AT_ONCE):
         wanted = "\n".join(commits[start : start + _COMMITS_AT_ONCE])

@@ -6,6 +6,7 @@ from remembrancer.errors import InvalidInput
 from remembrancer.importing.fields import Fields
 from remembrancer.importing.foreign_memories import add_memory, add_relation
 from remembrancer.importing.job import Job
+from remembrancer.text.entities import opens_with
 
 NAME = "MCP memory server"
 
@@ -32,7 +33,7 @@ def _entity(job: Job, record: Fields) -> None:
     observations = record.texts("observations") if is_list else list(filter(None, [record.text("observations")]))
     for observation in observations or [kind or name]:
         # "Speaks Spanish" must say who does.
-        content = observation if observation.casefold().startswith(name.casefold()) else f"{name}: {observation}"
+        content = observation if opens_with(observation, name) else f"{name}: {observation}"
         details = {"content": content, "entities": [name], "tags": [kind] if kind else [], "source": NAME}
         with job.attempt(record.where):
             add_memory(job, record.where, NAME, [], details)

@@ -1,190 +1,180 @@
-"""Notes in files: plain folders, Obsidian and basic-memory. A changed file replaces its earlier version."""
+"""Files that are each one note: plain folders, Obsidian, Logseq, basic-memory and documents.
 
-import json
-import re
-from collections.abc import Sequence
-from contextlib import suppress
+A changed file replaces its earlier version, also after its folder has moved.
+"""
+
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import PurePath
-from typing import Any
 
-from remembrancer import limits
-from remembrancer.errors import InvalidInput
-from remembrancer.importing.foreign_memories import masked_draft
+from remembrancer.importing import note_drafts, note_storing
 from remembrancer.importing.job import RECORD_WEIGHT, Job
-from remembrancer.importing.limits import NESTING_LEVELS
-from remembrancer.importing.notes import MARKDOWN_SUFFIXES, Listed, Note
+from remembrancer.importing.note_drafts import Defaults, Drafted
+from remembrancer.importing.note_moves import Moves
+from remembrancer.importing.note_sources import Outdated, Source, file_is_gone, left_its_file, version_of
+from remembrancer.importing.notes import Note
 from remembrancer.importing.report import EMPTY, FORGOTTEN, KNOWN
-from remembrancer.memory import editing, lifecycle, saving
+from remembrancer.memory import saving
 from remembrancer.memory.drafts import Draft
-from remembrancer.memory.graph import entity_graph
 from remembrancer.records.base import digest
-from remembrancer.records.items import TYPES, Erasure, Memory
-from remembrancer.storage.queries import memory_queries
+from remembrancer.records.items import Alias, Memory
 from remembrancer.storage.transaction import Transaction
-from remembrancer.text.dates.times import parse_time
 
 NAME = "notes"
 
-_OWN_FIELDS = frozenset({"title", "tags", "tag", "project", "scope", "language", "source", "memory_type"})
-_DATE_FIELDS = ("date", "created", "created_at")
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
+class NoteFiles:
+    """The notes of one import."""
 
-@dataclass(frozen=True, kw_only=True)
-class Defaults:
-    """A note's own fields win over these."""
+    def __init__(self, job: Job, defaults: Defaults) -> None:
+        self._job = job
+        self._defaults = defaults
+        self.moves = Moves()
+        # Notes that may be later versions of these memories. Only the rest of the folder can tell.
+        self.waiting: list[tuple[_Version, Memory]] = []
 
-    scope: str = ""
-    source: str = "import"
-    sweepable: bool = False
+    def add(self, path: PurePath, note: Note, project: str = "") -> None:
+        job, source = self._job, Source.of(self._job, path, self._defaults.scope)
+        if note.body or note.fields:
+            job.add(str(path), _Version(self, source, note_drafts.from_file(job, path, note, self._defaults, project)))
+        else:
+            job.report.skip(EMPTY)
+            job.add(str(path), Emptied(source))
+
+    def finish(self) -> None:
+        self._job.flush()
+        for version, earlier in self.waiting:
+            has_moved = self.moves.confirms(earlier, version.source) and self._job.meet(earlier.id)
+            self._job.add(str(version.source.path), _Arrival(version, earlier.id if has_moved else None))
 
 
 @dataclass(frozen=True)
-class _Source:
-    """One file as it now stands."""
+class Emptied:
+    """A file that is no longer the note that it was."""
 
-    key: str
-    namespace: str
-    # The origin of every note now in it, or None if some could not be read.
-    origins: set[str] | None
-
-    def is_outdated(self, memory: Memory) -> bool:
-        """Whether it came from this file and is no longer in it."""
-        is_ours = (memory.origin or "").startswith(self.key) and memory.namespace == self.namespace
-        return is_ours and memory.is_current and self.origins is not None and memory.origin not in self.origins
-
-    def outdated(self, tx: Transaction) -> list[Memory]:
-        return list(filter(self.is_outdated, memory_queries.from_source(tx, self.key)))
-
-    @property
-    def weight(self) -> int:
-        return RECORD_WEIGHT
+    source: Source
+    weight: int = RECORD_WEIGHT
 
     def store(self, job: Job, tx: Transaction) -> None:
-        """After its notes: what has left the file becomes history."""
-        for memory in [] if job.dry_run else self.outdated(tx):
-            saving.supersede(tx, memory, None, since=job.ctx.now(), now=job.ctx.now())
+        source = self.source
+        if source.is_on_disk:
+            for memory in source.as_one_note(tx):
+                Outdated(source.path, memory.id).store(job, tx)
 
 
 @dataclass(frozen=True)
 class _Version:
     """One note as it now stands."""
 
-    source: _Source
-    draft: Draft
+    files: NoteFiles
+    source: Source
+    note: Drafted
 
     @property
     def weight(self) -> int:
-        return len(self.draft.content) + 2 * RECORD_WEIGHT
+        return len(self.note.draft.content) + 2 * RECORD_WEIGHT
+
+    @property
+    def draft(self) -> Draft:
+        return replace(self.note.draft, origin=self.source.note_key + self.note.version)
+
+    @property
+    def if_moved(self) -> str:
+        """An alias that finds this version in any folder."""
+        return digest(self.source.name_key, self.note.version, self.note.draft.project)
+
+    @property
+    def if_renamed(self) -> str:
+        """An alias that finds this text under any name in its folder."""
+        draft, bare = self.note.draft, self.note.bare
+        return digest(
+            self.source.path.parent,
+            draft.namespace,
+            draft.project,
+            draft.scope,
+            bare.content,
+            bare.metadata,
+            draft.occurred_at,
+        )
 
     def store(self, job: Job, tx: Transaction) -> None:
-        draft = self.draft
-        if known := [each for each in tx[Memory].find(origin=draft.origin) if not _left_its_file(tx, each)]:
-            job.report.skip(FORGOTTEN if known[0].forgotten else KNOWN)
-            return
-        memory = saving.new_memory(job.ctx, draft)
-        repeat = saving.find_repeat(tx, memory)
-        if tx[Erasure].get(str(draft.origin)) or (not repeat and lifecycle.was_forgotten(tx, memory)):
-            job.report.skip(FORGOTTEN)
-        elif (repeat and not self.source.is_outdated(repeat)) or job.would_repeat(_words_in_place(memory)):
-            job.report.skip(KNOWN)
+        source = self.source
+        earlier = source.as_one_note(tx)
+        same = self._same(job, tx, earlier)
+        outdated = [each for each in earlier if each.is_current and each != same and source.is_on_disk]
+        if same:
+            self._meet_again(job, tx, same)
+        elif reason := self._kept_out(job, tx):
+            job.report.skip(reason)
+        elif outdated or (outdated := self._before_renaming(job, tx)):
+            _Arrival(self, outdated.pop().id).store(job, tx)
+        elif suspect := self.files.moves.suspect(tx, source, self.draft.content):
+            self.files.waiting.append((self, suspect))
         else:
-            job.report.store("memories")
-            if not job.dry_run:
-                self._save(job, tx, repeat)
+            _Arrival(self).store(job, tx)
+        for memory in outdated:
+            Outdated(source.path, memory.id).store(job, tx)
 
-    def _save(self, job: Job, tx: Transaction, same_words: Memory | None) -> None:
-        draft, now = self.draft, job.ctx.now()
-        if same_words:
-            editing.keep_revision(tx, same_words, now)
-            memory = replace(same_words, **draft.sent(), origin=draft.origin, updated_at=now, used_at=now)
-            tx[Memory].put(memory)
-            entity_graph.assert_relations(tx, memory, draft.relations)
+    def _same(self, job: Job, tx: Transaction, earlier: list[Memory]) -> Memory | None:
+        """The memory that was made from this version, here or elsewhere."""
+        found = [each for each in earlier if version_of(each) == self.note.version]
+        found += filter(None, [_aliased(tx, self.if_moved)])
+        if same := next((each for each in found if not left_its_file(tx, each)), None):
+            return same
+        # Store format 1 kept no path, so after a move only the words are left to go by.
+        twin = saving.find_repeat(tx, saving.new_memory(job.ctx, self.note.bare))
+        if twin and version_of(twin) == self.note.version and self.source.is_format_1(twin):
+            return twin if twin.entities in ((), self.draft.entities) and not job.has_met(twin.id) else None
+        return None
+
+    def _meet_again(self, job: Job, tx: Transaction, memory: Memory) -> None:
+        job.report.skip(FORGOTTEN if memory.forgotten else KNOWN)
+        if not job.meet(memory.id) or not memory.is_current:
             return
-        # With several notes in a file, nothing says which new one stands for which old one.
-        outdated = self.source.outdated(tx) if len(self.source.origins or ()) == 1 else []
-        saving.save_checked(job.ctx, tx, replace(draft, replaces=outdated[0].id if len(outdated) == 1 else None))
+        draft = self.draft
+        if self.source.is_format_1(memory) and memory.content == self.note.bare.content:
+            job.report.notice("Notes from an earlier import get their titles and properties, under the same ids.")
+            note_storing.rewrite(job, tx, memory, draft)
+            self.leave_aliases(job, tx, memory.id)
+        elif file_is_gone(memory):
+            self.files.moves.saw_unchanged(memory, self.source)
+            if memory.origin != draft.origin:
+                note_storing.relocate(job, tx, memory, draft)
+                self.leave_aliases(job, tx, memory.id)
+
+    def _kept_out(self, job: Job, tx: Transaction) -> str | None:
+        if (twin := _aliased(tx, self.if_renamed)) and twin.forgotten:
+            return FORGOTTEN
+        keys = [str(self.draft.origin), self.source.path_key + self.note.version, self.if_moved, self.if_renamed]
+        return note_storing.kept_out(job, tx, keys, self.draft, self.note.bare)
+
+    def _before_renaming(self, job: Job, tx: Transaction) -> list[Memory]:
+        twin = _aliased(tx, self.if_renamed) if self.source.is_on_disk else None
+        return [twin] if twin and twin.is_current and file_is_gone(twin) and job.meet(twin.id) else []
+
+    def leave_aliases(self, job: Job, tx: Transaction, memory_id: str) -> None:
+        if not job.dry_run:
+            tx[Alias].put(*(Alias(id=each, item_id=memory_id) for each in (self.if_moved, self.if_renamed)))
 
 
-def read(job: Job, path: PurePath, notes: Sequence[Listed], defaults: Defaults) -> None:
-    key, refused_before = digest(path, job.namespace, job.project, defaults.scope), job.report.refused
-    drafts = []
-    for number, note in enumerate(notes, start=1):
-        where = f"{path}, entry {number}" if len(notes) > 1 else str(path)
-        job.check_time()
-        with job.attempt(where):
-            if isinstance(note, InvalidInput):
-                raise note
-            if note and note.content:
-                drafts.append((where, _draft(job, path, note, key, defaults)))
-            else:
-                job.report.skip(EMPTY)
-    is_whole = job.report.refused == refused_before
-    source = _Source(key, job.namespace, {str(draft.origin) for _, draft in drafts} if is_whole else None)
-    for where, draft in drafts:
-        job.add(where, _Version(source, draft))
-    job.add(str(path), source)
+@dataclass(frozen=True)
+class _Arrival:
+    """A version that the store does not have yet."""
+
+    version: _Version
+    replaces: str | None = None
+
+    @property
+    def weight(self) -> int:
+        return self.version.weight
+
+    def store(self, job: Job, tx: Transaction) -> None:
+        old = tx[Memory].get(self.replaces or "")
+        old = old if old and old.is_current else None
+        if memory := note_storing.save(job, tx, self.version.source.path, self.version.draft, old):
+            job.meet(memory.id)
+            self.version.leave_aliases(job, tx, memory.id)
 
 
-def _draft(job: Job, path: PurePath, note: Note, key: str, defaults: Defaults) -> Draft:
-    limits.check_size("content", note.content, limits.CONTENT_CHARACTERS)
-    is_markdown = path.suffix.lower() in MARKDOWN_SUFFIXES
-    title = (note.text("title") or path.stem)[: limits.LABEL_CHARACTERS]
-    links = [link for link in note.links if _fits(*link)][: limits.LABELS_PER_ITEM] if is_markdown else []
-    tags = list(filter(_fits, note.tags + (note.tags_in_text if is_markdown else [])))
-    kind = (note.text("type") or "").lower()
-    draft = masked_draft(
-        content=note.content,
-        namespace=job.namespace,
-        project=note.text("project") or job.project,
-        scope=note.text("scope") or defaults.scope,
-        language=note.text("language") or "",
-        source=note.text("source") or defaults.source,
-        memory_type=note.text("memory_type"),
-        type=kind if kind in TYPES else None,
-        occurred_at=_date(job, path, note),
-        tags=list(dict.fromkeys(tags))[: limits.LABELS_PER_ITEM],
-        # In a vault, the name of the file is the title of the note.
-        entities=[title] if is_markdown and not defaults.sweepable else None,
-        relations=[(title, kind, target) for kind, target in links],
-        metadata=_other_fields(job, path, note),
-        sweepable=defaults.sweepable,
-    )
-    stated = (draft.project, draft.scope, draft.language, draft.memory_type, draft.tags, draft.metadata)
-    return replace(draft, origin=key + digest(draft.content, *stated))
-
-
-def _fits(*labels: str) -> bool:
-    return all(len(label) <= limits.LABEL_CHARACTERS for label in labels)
-
-
-def _date(job: Job, path: PurePath, note: Note) -> datetime | None:
-    """From the front matter, or the name of a daily note."""
-    stated = next(filter(None, map(note.text, _DATE_FIELDS)), None)
-    with suppress(InvalidInput):
-        return parse_time(stated or path.stem, job.zone) if stated or _DAY.fullmatch(path.stem) else None
-    job.report.notice(f"{path}: its date is not in ISO form, such as 2024-05-07, so the note is dated today.")
-    return None
-
-
-def _other_fields(job: Job, path: PurePath, note: Note) -> dict[str, Any]:
-    others = {name: value for name, value in note.fields.items() if name not in _OWN_FIELDS}
-    is_too_deep = limits.is_deeper(others, NESTING_LEVELS)
-    if not is_too_deep and len(json.dumps(others, ensure_ascii=False)) <= limits.METADATA_CHARACTERS:
-        return others
-    job.report.notice(f"{path}: its other fields are too large to keep.")
-    return {}
-
-
-def _words_in_place(memory: Memory) -> str:
-    return digest(memory.words_digest, memory.project, memory.scope, memory.language, memory.occurred_at)
-
-
-def _left_its_file(tx: Transaction, memory: Memory) -> bool:
-    """Whether it was superseded by a change to its file, which may change back, and not by a person."""
-    if memory.status != "superseded":
-        return False
-    successor = tx[Memory].get(memory.superseded_by_id or "")
-    return memory.superseded_by_id is None or (successor is not None and successor.origin is not None)
+def _aliased(tx: Transaction, alias_id: str) -> Memory | None:
+    alias = tx[Alias].get(alias_id)
+    return tx[Memory].get(alias.item_id) if alias else None
