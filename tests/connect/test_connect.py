@@ -14,11 +14,16 @@ from mcp import StdioServerParameters
 from typer.testing import CliRunner
 
 from remembrancer.cli.app import app
-from remembrancer.connect import jsonc, launch
+from remembrancer.connect import jsonc, launch, remotes
 from remembrancer.connect.catalogue import known_clients
+from remembrancer.connect.hook_entries import entries_of
 from remembrancer.errors import ModelError, RemembrancerError, SettingsError
+from remembrancer.memory import editing
 from remembrancer.settings import load_settings
 from tests.support.clients import connected
+from tests.support.home import NO_MODEL
+from tests.support.programs import free_port
+from tests.support.serving import Served
 
 FILES = {
     "claude-code": """{
@@ -66,6 +71,12 @@ HOOKS = """{
   }
 }
 """
+HOOKED = {
+    "claude-code": (["SessionStart", "UserPromptSubmit", "Stop"], 20),
+    "codex": (["SessionStart", "UserPromptSubmit", "Stop"], 20),
+    "gemini": (["SessionStart", "BeforeAgent", "AfterAgent"], 20_000),
+    "cursor": (["sessionStart", "beforeSubmitPrompt", "afterAgentResponse"], 20),
+}
 STYLES = {
     "plain": lambda text: text.encode(),
     "Windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
@@ -95,8 +106,8 @@ def connect(clients, monkeypatch):
     return run
 
 
-def run(*arguments):
-    result = CliRunner().invoke(app, ["connect", *arguments], catch_exceptions=False)
+def run(*arguments, input=None):
+    result = CliRunner().invoke(app, ["connect", *arguments], input=input, catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
 
@@ -133,7 +144,8 @@ def test_what_is_written_for_claude_code_really_runs(clients):
     assert list(hooks) == ["SessionStart", "UserPromptSubmit", "Stop"]
     event = {"session_id": "s", "cwd": "/code", "hook_event_name": "SessionStart", "source": "startup"}
     bare = {name: value for name, value in os.environ.items() if not name.startswith("REMEMBRANCER_")}
-    command = ["bash", "-c", hooks["SessionStart"][0]["hooks"][0]["command"]]
+    handler = hooks["SessionStart"][0]["hooks"][0]
+    command = [handler["command"], *handler["args"]] if "args" in handler else ["sh", "-c", handler["command"]]
     assert "Fridays" in subprocess.check_output(command, input=json.dumps(event), env=bare, text=True)
 
 
@@ -148,6 +160,7 @@ def test_connecting_only_adds_and_is_undone_exactly(connect, clients, name, styl
     connect(name)
     after, values = client.file.read_bytes(), read(client.file)
     assert values[client.servers_key].pop("remembrancer")["args"][-1] == "mcp"
+    assert bool(values.pop("hooks", None)) == (name == "gemini")
     assert values == {client.servers_key: {}} | expected
     assert is_subsequence(before, after)
     assert style != "Windows" or b"\n" not in before or after.count(b"\n") == after.count(b"\r\n")
@@ -168,7 +181,7 @@ def test_removing_keeps_comments_and_later_changes(connect, clients, name):
     remark = "# later\n" if name == "codex" else "// later\n"
     write(client.file, remark.encode() + client.file.read_bytes())
     connect(name, "--remove")
-    assert read(client.file) == {client.servers_key: {}} | expected
+    assert read(client.file) == {client.servers_key: {}} | expected | ({"hooks": {}} if name == "gemini" else {})
     assert is_subsequence(remark + FILES[name], client.file.read_text(encoding="utf-8"))
 
 
@@ -206,9 +219,104 @@ def test_other_hooks_stay_and_ours_are_updated_in_place(connect, clients):
     connect("Claude Code", "--namespace", "work")
     theirs, ours = read(file)["hooks"]["Stop"]
     assert theirs == json.loads(HOOKS)["hooks"]["Stop"][0]
-    assert ours["hooks"][0]["command"].endswith("--namespace=work")
+    assert "--namespace=work" in str(ours["hooks"])
     connect("claude-code", "--remove")
     assert read(file) == json.loads(HOOKS)
+
+
+@pytest.mark.parametrize("name", HOOKED)
+def test_each_clients_hooks_are_written_in_its_own_form_and_go_again(connect, clients, name):
+    file, (events, timeout) = clients[name].hooks_file, HOOKED[name]
+    said = connect(name)
+    values = read(file)
+    assert list(values["hooks"]) == events and values.get("version") == (1 if name == "cursor" else None)
+    for [item] in values["hooks"].values():
+        [handler] = [item] if name == "cursor" else item["hooks"]
+        assert handler["timeout"] == timeout and f"--client={name}" in str(handler)
+    assert ("/hooks there" in said) == (name == "codex")
+    connect(name, "--remove")
+    assert not file.exists()
+    connect(name, "--no-hook")
+    assert not file.exists() or "hooks" not in read(file)
+
+
+def test_cursors_other_hooks_stay(connect, clients):
+    file = clients["cursor"].hooks_file
+    theirs = {"version": 1, "hooks": {"sessionStart": [{"command": "./hello.sh"}], "stop": [{"command": "./bye.sh"}]}}
+    write(file, json.dumps(theirs))
+    connect("cursor")
+    connect("cursor", "--namespace", "work")
+    assert len(read(file)["hooks"]["sessionStart"]) == 2
+    connect("cursor", "--remove")
+    assert read(file) == theirs
+
+
+def test_on_windows_no_hook_needs_git_bash(clients, monkeypatch):
+    program = "C:/Users/Zoë O’Neill/bin/remembrancer.exe"
+    monkeypatch.setattr(launch, "_program", lambda: [program])
+
+    def entry(name, platform="win32"):
+        chosen = launch.Launch(Path("C:/it's $mine"), Path("C:/cache"), client=name)
+        return entries_of(clients[name], chosen, platform=platform)[-1]
+
+    for_git_bash = entry("claude-code", "linux").added_to("")
+    text = entry("claude-code").added_to(for_git_bash)
+    [[handler]] = [group["hooks"] for group in json.loads(text)["hooks"]["Stop"]]
+    assert (handler["command"], handler["args"][:3]) == (program, ["hook", "--home", "C:/it's $mine"])
+    assert entry("claude-code").added_to(text) == text
+    assert json.loads(entry("claude-code").removed_from(text)) == {"hooks": {}}
+
+    for name in ("codex", "gemini", "cursor"):
+        text = entry(name).added_to("")
+        line = "& 'C:/Users/Zoë O’’Neill/bin/remembrancer.exe' hook --home 'C:/it''s $mine' --cache C:/cache"
+        assert f'"{line} --client={name}"' in text and "remembrancer.exe" not in entry(name).removed_from(text)
+
+
+def test_a_server_elsewhere_answers_the_tools_and_the_hooks_and_its_key_stays_private(clients, sqlite_home):
+    served, client = Served(sqlite_home), clients["codex"]
+    key, home = served.key(), load_settings().home
+    run("codex", "--url", f"{served.url}/mcp/", "--namespace", "我的 work", input=f"{key}\n")
+    with connected(StdioServerParameters(**read(client.file)["mcp_servers"]["remembrancer"])) as tools:
+        saved = tools.remember(content="Releases go out on Fridays")
+        assert editing.get(served.ctx, saved["id"]).namespace == "我的 work"
+        command = read(client.hooks_file)["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+        command = ["powershell", "-Command", command] if sys.platform == "win32" else ["sh", "-c", command]
+        event = json.dumps({"session_id": "s", "cwd": "/code", "hook_event_name": "SessionStart"})
+        assert "Fridays" in subprocess.check_output(command, input=event, text=True)
+        served.stop()
+        assert "nothing was read or saved" in tools.error("remember", content="Lost?") and tools.tools()
+
+    [holder] = [file for file in Path.home().rglob("*") if file.is_file() and key.encode() in file.read_bytes()]
+    assert holder.is_relative_to(home) and (sys.platform == "win32" or holder.stat().st_mode & 0o077 == 0)
+    assert not list(home.glob("*.db"))
+    run("codex", "--remove")
+    assert not holder.exists()
+
+
+def test_nothing_is_written_for_a_server_or_a_key_that_will_not_do(connect, clients, sqlite_home, monkeypatch):
+    served = Served(sqlite_home, **NO_MODEL)
+    for url, key, cause in [
+        (served.url, "rmb_" + "a" * 43, "does not accept the key"),
+        (served.url, "密钥", "not a key"),
+        (served.url, served.key(read_only=True), "read-only"),
+        (served.url, served.key(namespaces=["home"]), "only: home"),
+        (served.url + "/elsewhere", served.key(), "answered 404"),
+        (f"http://127.0.0.1:{free_port()}", served.key(), "Cannot reach"),
+        (served.url.replace("//", "//me:secret@"), served.key(), "password"),
+        ("desktop:7437", served.key(), "not a web address"),
+    ]:
+        monkeypatch.setenv("REMEMBRANCER_KEY", key)
+        with pytest.raises(RemembrancerError, match=cause):
+            connect("gemini", "--url", url, "--namespace", "work")
+    assert not Path.home().exists()
+
+
+def test_plain_http_is_only_for_a_private_network():
+    # Numeric addresses are only parsed: nothing is sent.
+    for url in ("http://192.168.1.20:7437", "http://100.64.0.9", "https://memory.example.com"):
+        remotes.refuse_open_internet(url)
+    with pytest.raises(RemembrancerError, match="https://"):
+        remotes.refuse_open_internet("http://93.184.216.34:7437")
 
 
 @pytest.mark.parametrize("name", ["cursor", "codex"])

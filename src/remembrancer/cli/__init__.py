@@ -13,9 +13,9 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
 
     if sys.argv[1:2] == ["hook"]:
-        from remembrancer.hooks import claude_code
+        from remembrancer.hooks import command
 
-        claude_code.run(sys.argv[2:])
+        command.run(sys.argv[2:])
 
     from remembrancer.cli.app import app
     from remembrancer.errors import RemembrancerError

@@ -18,6 +18,8 @@ class Client:
     # Whether an entry says `"type": "stdio"`.
     typed: bool = False
     hooks_file: Path | None = None
+    # What the person must do before the hooks run.
+    hooks_advice: str = ""
 
     @property
     def is_installed(self) -> bool:
@@ -45,8 +47,16 @@ def known_clients(platform: str = sys.platform, environment: Mapping[str, str] =
     return [
         Client("claude-code", "Claude Code", claude, claude_state, typed=True, hooks_file=claude / "settings.json"),
         Client("claude-desktop", "Claude Desktop", desktop, desktop / "claude_desktop_config.json"),
-        Client("cursor", "Cursor", home / ".cursor", home / ".cursor/mcp.json"),
+        Client("cursor", "Cursor", home / ".cursor", home / ".cursor/mcp.json", hooks_file=home / ".cursor/hooks.json"),
         Client("vscode", "VS Code", apps / "Code/User", apps / "Code/User/mcp.json", "servers", typed=True),
-        Client("codex", "Codex", codex, codex / "config.toml", "mcp_servers"),
-        Client("gemini", "Gemini CLI", gemini, gemini / "settings.json"),
+        Client(
+            "codex",
+            "Codex",
+            codex,
+            codex / "config.toml",
+            "mcp_servers",
+            hooks_file=codex / "hooks.json",
+            hooks_advice="Codex runs new hooks only once you have trusted them: type /hooks there.",
+        ),
+        Client("gemini", "Gemini CLI", gemini, gemini / "settings.json", hooks_file=gemini / "settings.json"),
     ]

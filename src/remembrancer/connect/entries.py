@@ -1,11 +1,11 @@
 """What goes into a client's files and comes out again, as changes to their text."""
 
 import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from operator import getitem
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,8 @@ from remembrancer.connect.files import SettingsFile
 from remembrancer.connect.jsonc import Key
 from remembrancer.connect.launch import Launch
 from remembrancer.errors import InvalidInput
-from remembrancer.hooks import claude_code
 
 SERVER_NAME = "remembrancer"
-_OUR_HOOK = re.compile(r"""(?:^|[/\\\s'"])remembrancer(?:\.exe)?['"]? hook(?: |$)""")
 
 
 @dataclass(frozen=True)
@@ -131,40 +129,15 @@ class ServerEntry(ClientSetting):
         return text if self._get(text, self._place) is None else str(self._format.drop(text, self._place))
 
 
-class HookEntry(ClientSetting):
+class Together(ClientSetting):
+    """Several parts of one file, so that it is changed, backed up and restored once."""
+
+    def __init__(self, *parts: ClientSetting) -> None:
+        super().__init__(parts[0].path, parts[0]._launch)
+        self._parts = parts
+
     def added_to(self, text: str) -> str:
-        for event in claude_code.EVENTS:
-            if place := self._find(text, event):
-                text = self._put(text, (*place, "command"), self._launch.hook)
-            else:
-                handler = {"type": "command", "command": self._launch.hook, "timeout": claude_code.DEADLINE_SECONDS + 5}
-                text = self._put(text, ("hooks", event, len(self._groups(text, event))), {"hooks": [handler]})
-        return text
+        return reduce(lambda text, part: part.added_to(text), self._parts, text)
 
     def removed_from(self, text: str) -> str:
-        for event in claude_code.EVENTS:
-            while place := self._find(text, event):
-                # A group or an event goes too, if it holds nothing else.
-                if len(self._get(text, place[:-1])) == 1:
-                    place = place[:3] if len(self._groups(text, event)) > 1 else place[:2]
-                text = jsonc.drop(text, place)
-        return text
-
-    def _groups(self, text: str, event: str) -> list[Any]:
-        groups = self._get(text, ("hooks", event)) or []
-        if not isinstance(groups, list):
-            raise ValueError(f"hooks.{event} is not a list")
-        return groups
-
-    def _find(self, text: str, event: str) -> tuple[Key, ...] | None:
-        for group_at, group in enumerate(self._groups(text, event)):
-            handlers = group.get("hooks") if isinstance(group, dict) else None
-            for at, handler in enumerate(handlers if isinstance(handlers, list) else ()):
-                if isinstance(handler, dict) and _OUR_HOOK.search(str(handler.get("command"))):
-                    return "hooks", event, group_at, "hooks", at
-        return None
-
-
-def entries_of(client: Client, launch: Launch, *, with_hook: bool = True) -> list[ClientSetting]:
-    hooks = [HookEntry(client.hooks_file, launch)] if client.hooks_file and with_hook else []
-    return [ServerEntry(client, launch), *hooks]
+        return reduce(lambda text, part: part.removed_from(text), self._parts, text)

@@ -1,5 +1,6 @@
 """The commands that a client is told to run, and a trial of them."""
 
+import re
 import shlex
 import sys
 import sysconfig
@@ -9,6 +10,8 @@ from pathlib import Path
 from remembrancer.errors import SettingsError
 
 _START_SECONDS = 60
+_BARE = re.compile(r"[\w/:.][\w/:.-]*|-[\w=-]+")
+_QUOTE = re.compile("['‘’‚‛]")
 
 
 @dataclass(frozen=True)
@@ -18,22 +21,26 @@ class Launch:
     cache: Path
     tools: str = "companion"
     namespace: str | None = None
+    client: str = ""
+    # Of a server on another machine.
+    url: str | None = None
 
     @property
     def server(self) -> list[str]:
         tools = [] if self.tools == "companion" else ["--tools", self.tools]
-        return [*_program(), "mcp", *tools, *self._namespace_option]
+        remote = [f"--client={self.client}", f"--url={self.url}"] if self.url else []
+        return [*_program(), "mcp", *tools, *remote, *self._namespace_option]
 
     @property
     def environment(self) -> dict[str, str]:
         return {"REMEMBRANCER_HOME": str(self.home), "REMEMBRANCER_CACHE": str(self.cache)}
 
     @property
-    def hook(self) -> str:
-        """A line for a shell. On Windows that is Git Bash, which wants forward slashes."""
+    def hook(self) -> list[str]:
         program, *options = _program()
         folders = ["--home", self.home.as_posix(), "--cache", self.cache.as_posix()]
-        return shlex.join([Path(program).as_posix(), *options, "hook", *folders, *self._namespace_option])
+        choices = [f"--client={self.client}", *([f"--url={self.url}"] if self.url else []), *self._namespace_option]
+        return [Path(program).as_posix(), *options, "hook", *folders, *choices]
 
     @property
     def _namespace_option(self) -> list[str]:
@@ -60,6 +67,15 @@ class Launch:
                 f"The server did not start ({str(error) or type(error).__name__}), so nothing was changed. "
                 f"Run `{shlex.join(self.server)}` to see why."
             ) from None
+
+
+def shell_line(words: list[str], platform: str) -> str:
+    """On Windows, Codex, Cursor and Gemini CLI give the line to PowerShell, where a quoted path runs only after &."""
+    if platform != "win32":
+        return shlex.join(words)
+    # Bare where it can be, since Codex falls back on cmd.exe. PowerShell takes curly quotes for straight ones.
+    quoted = [word if _BARE.fullmatch(word) else "'" + _QUOTE.sub(r"\g<0>\g<0>", word) + "'" for word in words]
+    return ("" if quoted[0] == words[0] else "& ") + " ".join(quoted)
 
 
 def _program() -> list[str]:

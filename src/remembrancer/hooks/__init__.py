@@ -1,1 +1,1 @@
-"""What coding clients run at each start, prompt and reply."""
+"""The command that coding clients run at each start, prompt and reply."""

@@ -1,7 +1,7 @@
 """Which project a working folder belongs to. A project has a short name, and is known by its repository."""
 
 import os
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from itertools import chain, count
 from pathlib import Path, PureWindowsPath
 
@@ -11,6 +11,7 @@ from remembrancer.errors import StorageError
 from remembrancer.memory.repositories import Place, place_of, with_first_commit
 from remembrancer.records.base import digest
 from remembrancer.records.projects import Checkout
+from remembrancer.storage.queries import project_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.clean import clean_text
 
@@ -27,43 +28,73 @@ def project_of(ctx: Context, folder: Path, tx: Transaction | None = None, *, dry
     """
     if (place := place_of(folder)) is None:
         return ""
-    known = _checkouts(ctx, tx)
-    if not _is_noted(place, known):
-        place = with_first_commit(place)
-    return project_at(ctx, place, tx, dry_run=dry_run)
+    return project_at(ctx, described(ctx, place, tx), tx, dry_run=dry_run)
+
+
+def described(ctx: Context, place: Place, tx: Transaction | None = None) -> Place:
+    """A place on this machine, with all that `project_at` needs to know of it."""
+    return place if _noted(ctx, place, tx) else with_first_commit(place)
 
 
 def project_at(ctx: Context, place: Place, tx: Transaction | None = None, *, dry_run: bool = False) -> str:
     """As `project_of`, for a folder that has been described already, perhaps on another machine."""
-    known = _checkouts(ctx, tx)
-    if dry_run or ctx.caller.read_only or not place.exists or _is_noted(place, known):
-        return _name(place, known)
-    if tx is not None:
-        return _note(tx, place)
-    with suppress(StorageError), ctx.store.transaction(ctx.caller.user, "note") as tx:
-        return _note(tx, place)
-    return _name(place, known)
+    if project := _noted(ctx, place, tx):
+        return project
+    if place.exists and not (dry_run or ctx.caller.read_only):
+        if tx is not None:
+            return _note(tx, place)
+        with suppress(StorageError), ctx.store.transaction(ctx.caller.user, "note") as brief:
+            return _note(brief, place)
+    with _reading(ctx, tx) as tx:
+        return _name(place, list(tx[Checkout].scan()))
 
 
-def _checkouts(ctx: Context, tx: Transaction | None) -> list[Checkout]:
-    if tx is not None:
-        return list(tx[Checkout].scan())
+def worked_in(ctx: Context, place: Place) -> str:
+    """As `project_at`, for a folder in use. It waits for the store, so that no other repository gets the name."""
+    if project := _noted(ctx, place):
+        return project
+    with ctx.write() as tx:
+        return project_at(ctx, place, tx)
+
+
+def named(ctx: Context, name: str, folder: Path | None = None) -> str:
+    """The project that a person or a model means by a name, in any letter case.
+
+    To someone working in `folder`, that folder's own name means its project: "app" may be birch/app.
+    """
+    wanted = " ".join(name.split()).casefold()
+    if folder and (place := place_of(folder)) and place.names[0].casefold() == wanted:
+        return project_of(ctx, folder)
     with ctx.read() as tx:
-        return _checkouts(ctx, tx)
+        names = [*(each.project for each in tx[Checkout].scan()), *project_queries.names_of_memories(tx)]
+    return next((each for each in names if each.casefold() == wanted), name)
 
 
-def _id(place: Place) -> str:
+def spellings(ctx: Context, name: str) -> tuple[str, ...]:
+    """The name, and the other letter cases in which memories were saved under it."""
+    with ctx.read() as tx:
+        saved = project_queries.names_of_memories(tx)
+    return tuple(dict.fromkeys([name, *(each for each in saved if each.casefold() == name.casefold())]))
+
+
+def _reading(ctx: Context, tx: Transaction | None) -> AbstractContextManager[Transaction]:
+    return ctx.read() if tx is None else nullcontext(tx)
+
+
+def _noted(ctx: Context, place: Place, tx: Transaction | None = None) -> str:
+    with _reading(ctx, tx) as tx:
+        checkout = tx[Checkout].get(checkout_id(place))
+    return checkout.project if checkout else ""
+
+
+def checkout_id(place: Place) -> str:
     return digest(place.folder, place.repository, place.remote)
-
-
-def _is_noted(place: Place, known: list[Checkout]) -> bool:
-    return any(each.id == _id(place) for each in known)
 
 
 def _note(tx: Transaction, place: Place) -> str:
     project = _name(place, list(tx[Checkout].scan()))
     facts = {name: clean_text(getattr(place, name)) for name in ("folder", "repository", "remote", "first_commit")}
-    tx.for_run(None)[Checkout].put(Checkout(id=_id(place), project=project, **facts))
+    tx.for_run(None)[Checkout].put(Checkout(id=checkout_id(place), project=project, **facts))
     return project
 
 
@@ -80,17 +111,17 @@ def _name(place: Place, known: list[Checkout]) -> str:
 
 
 def _same_project(place: Place, known: list[Checkout]) -> Checkout | None:
-    for is_same in (_is_this_one, _has_same_origin, _is_in_same_folder, _has_moved):
+    for is_same in (_is_this_one, has_same_origin, _is_in_same_folder, _has_moved):
         if found := next((each for each in known if is_same(place, each)), None):
             return found
     return None
 
 
 def _is_this_one(place: Place, known: Checkout) -> bool:
-    return known.id == _id(place)
+    return known.id == checkout_id(place)
 
 
-def _has_same_origin(place: Place, known: Checkout) -> bool:
+def has_same_origin(place: Place, known: Checkout) -> bool:
     # One that has no origin may be the origin of others.
     return (place.remote or Path(place.repository or place.folder).as_posix()) == (
         known.remote or Path(known.repository or known.folder).as_posix()

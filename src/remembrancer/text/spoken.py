@@ -10,7 +10,14 @@ _APP_TAGS = (
     MEMORY_TAG,
     "system-reminder",
     "task-notification",
+    "persisted-output",
     "local-command-stdout",
+    "local-command-stderr",
+    "bash-stdout",
+    "bash-stderr",
+    "user-prompt-submit-hook",
+    "teammate-message",
+    "cross-session-message",
     "local-command-caveat",
     "ide_selection",
     "ide_opened_file",
@@ -18,8 +25,12 @@ _APP_TAGS = (
     "environment_details",
     "user_instructions",
     "INSTRUCTIONS",
+    "turn_aborted",
+    "subagent_notification",
+    "hook_prompt",
+    "hook_context",
 )
-_APP_OPENING = re.compile(rf"<({'|'.join(_APP_TAGS)})>")
+_APP_OPENING = re.compile(rf"<({'|'.join(_APP_TAGS)})(?: [^<>]{{0,500}}+)?>")
 _REASONING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL)
 
 _FENCED = re.compile(r"^[ \t]*+(`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^[ \t]*+\1[`~]*+[ \t]*+$|\Z)", re.DOTALL | re.MULTILINE)

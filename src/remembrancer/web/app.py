@@ -9,7 +9,7 @@ from remembrancer.access.sign_ins import TooManyAttempts
 from remembrancer.context import Context
 from remembrancer.errors import RemembrancerError
 from remembrancer.version import __version__
-from remembrancer.web import admin, gateway, mcp, oauth, problems, rest
+from remembrancer.web import admin, gateway, hooks, mcp, oauth, problems, rest
 from remembrancer.web.addresses import Addresses
 from remembrancer.web.admin.visit import render
 from remembrancer.web.gate import Gate, is_under
@@ -36,7 +36,7 @@ def create_app(ctx: Context, addresses: Addresses) -> FastAPI:
     app.state.ctx, app.state.addresses = ctx, addresses
     app.add_middleware(Gate, ctx=ctx, addresses=addresses, refuse=_refuse)
     app.add_api_route("/health", _health, methods=["GET", "HEAD"], include_in_schema=False)
-    for part in (oauth, rest, admin, gateway):
+    for part in (oauth, rest, hooks, admin, gateway):
         app.include_router(part.router)
     app.router.routes += endpoints.routes
     return app

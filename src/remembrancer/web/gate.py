@@ -4,8 +4,8 @@ It refuses by default, so a new route is closed until it is named here. No body 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from urllib.parse import quote, urlencode
+from dataclasses import dataclass, replace
+from urllib.parse import quote, unquote, urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -18,6 +18,7 @@ from remembrancer.access import credentials
 from remembrancer.context import Context
 from remembrancer.errors import RemembrancerError
 from remembrancer.importing.limits import UPLOAD_BYTES
+from remembrancer.mcp.relay import NAMESPACE_HEADER
 from remembrancer.mcp.server import log_crash
 from remembrancer.records.access import CredentialKind
 from remembrancer.web import problems
@@ -124,9 +125,18 @@ class Gate:
         by_cookie = "session" in area.opened_by
         token = request.cookies.get(SESSION_COOKIE) if by_cookie else presented_key(request)
         if holder := await run_in_threadpool(credentials.authenticate, self.ctx, token or "", area.opened_by):
-            request.state.holder = holder
+            request.state.holder = _in_chosen_namespace(request, holder)
             return None
         return _to_sign_in(request) if by_cookie else _unauthorized(request, area, tried=bool(token))
+
+
+def _in_chosen_namespace(request: Request, holder: credentials.Holder) -> credentials.Holder:
+    """The header names the namespace of calls that name none, as `mcp --namespace` does. It widens nothing."""
+    if not (name := request.headers.get(NAMESPACE_HEADER)):
+        return holder
+    caller = holder.ctx.caller
+    caller = replace(caller, preferred_namespace=caller.shared_namespace(unquote(name)))
+    return replace(holder, ctx=holder.ctx.acting_as(caller))
 
 
 def _to_sign_in(request: Request) -> Response:

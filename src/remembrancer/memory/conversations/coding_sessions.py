@@ -1,24 +1,61 @@
-"""Memory for a coding assistant that reports each start, prompt and reply once, as Claude Code's hooks do."""
+"""Memory for a coding assistant whose client reports each start, prompt and reply."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import cached_property
 
 from remembrancer.context import Context
-from remembrancer.memory import checks, listing
-from remembrancer.memory.conversations import injections
+from remembrancer.memory import checks, listing, projects
+from remembrancer.memory.conversations import injections, last_session, message_log
+from remembrancer.memory.conversations.coding_events import Aside, Event
 from remembrancer.memory.conversations.injections import Offer
+from remembrancer.memory.conversations.message_log import Line
 from remembrancer.recall.search import Hit
-from remembrancer.records.base import new_id
+from remembrancer.records.base import digest, new_id
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Message, Searchable
 from remembrancer.records.turns import Surface, Turn
-from remembrancer.storage.queries import turn_queries
+from remembrancer.storage.queries import log_queries, project_queries, turn_queries
+from remembrancer.storage.transaction import Transaction
 from remembrancer.text.secrets import mask_secrets
-from remembrancer.text.spoken import typed, without_code
+from remembrancer.text.spoken import MEMORY_TAG, typed, without_app_text, without_code
 
 BRIEFED_EACH = 6
 _BRIEFED_CHARACTERS = 400
 _MOST_PINS = 30
 _MODEL_PATIENCE_SECONDS = 4.0
+_RECENT_LINES = 20
+
+
+def answer(ctx: Context, event: Event) -> str:
+    """Log what was said, and give what should be added for the model."""
+    session = _session_of(ctx, event)
+    if event.step == "start":
+        return session.brief()
+    if event.step == "prompt":
+        return session.prompted(event.text, event.id)
+    session.replied(event.text, event.asides, event.id)
+    return ""
+
+
+def log_late(ctx: Context, event: Event, happened_at: datetime) -> None:
+    """Log an event that had to wait, under the time when it happened. It is too late to add anything."""
+    session = _session_of(ctx, event).as_of(happened_at)
+    if event.step == "prompt":
+        session.log_prompt(event.text, Offer("unavailable"), event.id)
+    elif event.step == "reply":
+        session.replied(event.text, event.asides, event.id)
+
+
+def _session_of(ctx: Context, event: Event) -> "CodingSession":
+    ctx = ctx.acting_as(replace(ctx.caller, preferred_namespace=event.namespace))
+    ctx.caller.namespace()
+    if event.project is not None:
+        project = projects.named(ctx, event.project)
+    else:
+        project = projects.worked_in(ctx, event.place) if event.place else ""
+    return CodingSession(ctx, event.conversation_id, project, event.is_logged, event.keeps_additions)
 
 
 @dataclass(frozen=True)
@@ -27,79 +64,144 @@ class CodingSession:
     conversation_id: str
     # Empty outside any project.
     project: str = ""
+    is_logged: bool = True
+    keeps_additions: bool = True
+
+    def as_of(self, moment: datetime) -> "CodingSession":
+        """With its clock set back, but never to before the last line, since the delay is known only roughly."""
+        with self.ctx.read() as tx:
+            if last := project_queries.last_line_at(tx, **self._here):
+                moment = max(moment, last + timedelta(microseconds=1))
+        return replace(self, ctx=replace(self.ctx, now=lambda: moment))
 
     def brief(self) -> str:
-        """Pins, then what matters most in the project and in general. From here on, nothing counts as given before."""
-        memories = self._leading(_MOST_PINS, self._wanted.projects, pinned=True)
-        memories += self._leading(BRIEFED_EACH, self._spellings) + self._leading(BRIEFED_EACH, ("",))
+        """Memories, then the last session. From here on, nothing counts as given before."""
         hits: list[Hit[Searchable]] = [
-            Hit(memory, memory.content[:_BRIEFED_CHARACTERS], memory.importance, {}) for memory in memories
+            Hit(memory, memory.content[:_BRIEFED_CHARACTERS], memory.importance, {}) for memory in self._to_brief()
         ]
         remark = f'Memories of this project are saved under the project "{self.project}".' if self.project else ""
         made = injections.offer(hits, self.ctx.zone(), remark)
+        here = replace(self._wanted, projects=self._spellings)
+        before = last_session.account(self.ctx, here, self.conversation_id)
+        given = made.given + before.given
         with self.ctx.write() as tx:
-            injections.keep(tx, self._turn("briefing", made))
-        return made.block
+            injections.keep(tx, self._turn("briefing", Offer("injected" if given else "empty", given=given)))
+        if not given and "/" in self.project:
+            # The model would guess the folder's name, which is another project's.
+            return f"<{MEMORY_TAG}>\n{injections._as_data(remark)}\n</{MEMORY_TAG}>"
+        return "\n".join(filter(None, (made.block, before.block)))
 
-    def prompted(self, prompt: str) -> str:
+    def prompted(self, prompt: str, event_id: str = "") -> str:
         """Log the prompt, and give what bears on it and is not yet in the model's view."""
+        # Clients send their own notices as prompts too.
+        if not without_app_text(prompt):
+            return ""
         made = Offer("unavailable")
         try:
-            made = injections.for_prompt(self.ctx, prompt, self._wanted, self._seen(), _MODEL_PATIENCE_SECONDS)
+            made = self._to_offer(prompt, event_id)
         finally:
-            turn = self._turn("hook", made)
-            with self.ctx.write() as tx:
-                prompt_id = injections.log_line(self.ctx, tx, turn, "user", typed(mask_secrets(prompt)))
-                injections.keep(tx, replace(turn, prompt_id=prompt_id))
-        injections.after_logging(self.ctx, [prompt_id])
+            self.log_prompt(prompt, made, event_id)
         return made.block
 
-    def replied(self, reply: str) -> None:
-        text = without_code(mask_secrets(reply))
-        fresh = self._turn("hook", Offer("skipped"))
+    def log_prompt(self, prompt: str, made: Offer, event_id: str = "") -> None:
+        turn = self._turn("hook", made, event_id)
+        text = typed(mask_secrets(prompt)) if self.is_logged else ""
         with self.ctx.write() as tx:
-            turn = turn_queries.last(tx, namespace=fresh.namespace, conversation_id=fresh.conversation_id) or fresh
-            # Another hook can make the assistant go on, and then it stops a second time.
-            earlier = tx[Message].get_many(turn.reply_ids.values()).values()
-            if any(message.content == injections.as_logged(text) for message in earlier):
-                return
-            if reply_id := injections.log_line(self.ctx, tx, turn, "assistant", text):
-                injections.keep(tx, replace(turn, reply_ids=turn.reply_ids | {str(len(turn.reply_ids)): reply_id}))
-        injections.after_logging(self.ctx, [reply_id])
+            if earlier := tx[Turn].get(turn.id):
+                # The first answer never arrived, so its items were not seen.
+                turn = replace(earlier, outcome=turn.outcome, given=turn.given)
+            else:
+                turn = replace(turn, prompt_id=injections.log_line(self.ctx, tx, turn, "user", text))
+            injections.keep(tx, turn)
+        injections.after_logging(self.ctx, [turn.prompt_id])
 
-    @property
+    def replied(self, reply: str, asides: Sequence[Aside] = (), event_id: str = "") -> None:
+        if not self.is_logged:
+            return
+        text = without_code(mask_secrets(reply))
+        with self.ctx.write() as tx:
+            turns = turn_queries.newest(tx, injections.TURNS_IN_VIEW, **self._here)
+            if any(event_id in turn.reply_ids for turn in turns):
+                return
+            turn = turns[0] if turns else self._turn("hook", Offer("skipped"))
+            # Another hook can make the assistant go on, and then it stops a second time.
+            earlier = [message.content for message in tx[Message].get_many(turn.reply_ids.values()).values()]
+            logged = self._log_asides(tx, asides)
+            if injections.as_logged(text) not in earlier and (
+                reply_id := injections.log_line(self.ctx, tx, turn, "assistant", text)
+            ):
+                logged[event_id or new_id("reply")] = reply_id
+            if logged:
+                injections.keep(tx, replace(turn, reply_ids=turn.reply_ids | logged))
+        injections.after_logging(self.ctx, logged.values())
+
+    def _to_brief(self) -> list[Memory]:
+        """Which memories open a session: pins, then what matters most in the project and in general."""
+        memories = self._leading(_MOST_PINS, self._wanted.projects, pinned=True)
+        return memories + self._leading(BRIEFED_EACH, self._spellings) + self._leading(BRIEFED_EACH, ("",))
+
+    def _to_offer(self, prompt: str, event_id: str) -> Offer:
+        """Which items are added to a prompt."""
+        return injections.for_prompt(self.ctx, prompt, self._wanted, self._seen(event_id), _MODEL_PATIENCE_SECONDS)
+
+    def _log_asides(self, tx: Transaction, asides: Sequence[Aside]) -> dict[str, str]:
+        if not asides:
+            return {}
+        namespace, conversation_id = self._here["namespace"], self._here["conversation_id"]
+        # Some versions of the client report them as prompts too.
+        recent = log_queries.logged_lines(tx, namespace, conversation_id, _RECENT_LINES)
+        prompts = {line.line_digest for line in recent if not line.said_at}
+        said = [(injections.as_logged(typed(mask_secrets(aside.text))), aside.said_at) for aside in asides]
+        lines = [Line("user", text, created_at=at).checked() for text, at in said if text]
+        lines = [line for line in lines if line.digest not in prompts]
+        messages = message_log.append(self.ctx, tx, lines, conversation_id, namespace, self._label)
+        return {message.id: message.id for message in messages}
+
+    @cached_property
     def _spellings(self) -> tuple[str, ...]:
-        return tuple({self.project, self.project.lower()} - {""})
+        return projects.spellings(self.ctx, self._label) if self.project else ()
+
+    @cached_property
+    def _label(self) -> str:
+        return checks.label("project", self.project)
+
+    @cached_property
+    def _here(self) -> dict[str, str]:
+        conversation_id = checks.label("session_id", self.conversation_id)
+        return {"namespace": self.ctx.caller.namespace(), "conversation_id": conversation_id}
 
     @property
     def _wanted(self) -> Filter:
         return Filter(namespaces=(self.ctx.caller.namespace(),), projects=(*self._spellings, ""))
 
-    def _leading(self, limit: int, projects: tuple[str, ...], *, pinned: bool = False) -> list[Memory]:
-        wanted = replace(self._wanted, projects=projects, pinned=pinned)
-        return listing.by_standing(self.ctx, wanted, limit).memories if projects else []
+    def _leading(self, limit: int, names: tuple[str, ...], *, pinned: bool = False) -> list[Memory]:
+        wanted = replace(self._wanted, projects=names, pinned=pinned)
+        return listing.by_standing(self.ctx, wanted, limit).memories if names else []
 
-    def _seen(self) -> list[str]:
-        here = {"namespace": self.ctx.caller.namespace(), "conversation_id": self.conversation_id}
+    def _seen(self, event_id: str) -> list[str]:
         with self.ctx.read() as tx:
-            turns = turn_queries.newest(tx, injections.TURNS_IN_VIEW, **here)
-        seen = []
+            turns = turn_queries.newest(tx, injections.TURNS_IN_VIEW, **self._here)
+        seen, this_turn = [], self._turn_id(event_id)
         for turn in turns:
             seen += turn.message_ids
             if turn.surface == "briefing":
                 # Of a memory that it cut short, another part may be needed.
                 return seen + [each["id"] for each in turn.given if each["span"][1] < _BRIEFED_CHARACTERS]
-            seen += turn.given_ids
+            if self.keeps_additions and turn.id != this_turn:
+                seen += turn.given_ids
         return seen
 
-    def _turn(self, surface: Surface, made: Offer) -> Turn:
+    def _turn_id(self, event_id: str) -> str:
+        return f"turn_{digest(*self._here.values(), event_id)}" if event_id else new_id("turn")
+
+    def _turn(self, surface: Surface, made: Offer, event_id: str = "") -> Turn:
         return Turn(
-            id=new_id("turn"),
-            namespace=self.ctx.caller.namespace(),
-            conversation_id=checks.label("session_id", self.conversation_id),
+            id=self._turn_id(event_id),
+            namespace=self._here["namespace"],
+            conversation_id=self._here["conversation_id"],
             created_at=self.ctx.now(),
             surface=surface,
-            project=checks.label("project", self.project),
+            project=self._label,
             outcome=made.outcome,
             given=made.given,
         )

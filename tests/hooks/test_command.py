@@ -3,30 +3,25 @@
 import json
 import subprocess
 import sys
+import uuid
 
 import pytest
 
-from remembrancer.hooks.claude_code import project_name
-from remembrancer.memory import editing, saving
-from remembrancer.memory.conversations import injections, message_log
+from remembrancer.memory import editing
+from remembrancer.memory.conversations import injections
 from remembrancer.memory.conversations.coding_sessions import CodingSession
-from remembrancer.memory.drafts import Draft
-from remembrancer.records.filters import Filter
 from remembrancer.upkeep import health
-
-FACT = "The staging database of this service listens on port 5544"
-QUESTION = "Which port does the staging database listen on?"
-TOKEN = "ghp_" + "Zq8x3Lk9Vb2Nm4Rt7Yw1Pd6Hs5Jf0Gc3Ae8U"
+from tests.hooks.coding import FACT, QUESTION, TOKEN, lines, run_traced
+from tests.support.filling import remember
 
 
-@pytest.fixture(autouse=True)
-def outside_claude_code(monkeypatch):
-    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+# A notice is given once in a session, and outlasts a run of the tests.
+SESSION = uuid.uuid4().hex
 
 
 def event(name, **fields):
     return json.dumps(
-        {"session_id": "s1", "cwd": "/code/Orchard", "hook_event_name": name, **fields}, ensure_ascii=False
+        {"session_id": SESSION, "cwd": "/code/Orchard", "hook_event_name": name, **fields}, ensure_ascii=False
     )
 
 
@@ -38,14 +33,6 @@ def context_from(home, name, *arguments, settings=None, **fields):
     output = json.loads(done.stdout)["hookSpecificOutput"]
     assert output["hookEventName"] == name
     return output["additionalContext"]
-
-
-def remember(ctx, content, **details):
-    return saving.save(ctx, Draft(content=content, **details)).memory
-
-
-def lines(ctx):
-    return [(each.role, each.content, each.project) for each in message_log.messages(ctx, Filter(), 99)]
 
 
 def test_a_prompt_gets_its_projects_memory_and_the_exchange_is_logged_and_embedded(home, ctx):
@@ -116,44 +103,36 @@ def test_without_the_model_it_downloads_nothing_and_still_logs(sqlite_home, tmp_
 
 
 @pytest.mark.parametrize(
-    ("arguments", "stdin", "settings"),
+    ("arguments", "stdin", "settings", "told"),
     [
-        (["--no-such-option"], event("SessionStart"), {}),
-        (["--namespace"], event("SessionStart"), {}),
-        ([], "", {}),
-        ([], "[1]", {}),
-        ([], event("UserPromptSubmit", prompt=[TOKEN]), {}),
-        ([], event("SessionStart"), {"timezone": "Mars/Olympus"}),
-        (["--home", __file__], event("SessionStart"), {}),
+        (["--no-such-option"], event("SessionStart"), {}, "--no-such-option"),
+        ([], "", {}, None),
+        ([], "[1]", {}, None),
+        ([], event("UserPromptSubmit", prompt=[TOKEN]), {}, "prompt is not text"),
+        ([], event("SessionStart"), {"timezone": "Mars/Olympus"}, "Mars/Olympus"),
+        (["--home", __file__], event("SessionStart"), {}, "Cannot create the store"),
     ],
-    ids=["unknown option", "missing value", "no input", "wrong input", "wrong prompt", "wrong setting", "no store"],
+    ids=["unknown option", "no input", "wrong input", "wrong prompt", "wrong setting", "no store"],
 )
-def test_any_failure_exits_with_0_and_prints_only_on_stderr(sqlite_home, arguments, stdin, settings):
+def test_any_failure_exits_with_0_and_says_why(sqlite_home, arguments, stdin, settings, told):
     done = sqlite_home.run("hook", *arguments, input=stdin, status=0, **settings)
-    assert done.stdout == "" and done.stderr and TOKEN not in done.stderr
+    assert done.stderr and TOKEN not in done.stderr + done.stdout
+    assert told in json.loads(done.stdout)["systemMessage"] if told else done.stdout == ""
+
+
+def test_it_explains_its_options(sqlite_home):
+    assert "--namespace" in sqlite_home.run("hook", "--help").stdout
 
 
 def test_it_gives_up_on_a_locked_store_before_claude_code_would(sqlite_home):
-    script = "from remembrancer.cli import hook; hook.DEADLINE_SECONDS = 2; hook.run([])"
+    script = "from remembrancer.hooks import command; command.DEADLINE_SECONDS = 2; command.run([])"
     options = {"env": sqlite_home.environment(), "capture_output": True, "text": True, "timeout": 30}
     with sqlite_home.context().write():
         done = subprocess.run([sys.executable, "-c", script], input=event("SessionStart"), **options)
-    assert (done.returncode, done.stdout) == (0, "") and "took too long" in done.stderr
+    assert done.returncode == 0 and "took too long" in json.loads(done.stdout)["systemMessage"]
 
 
-@pytest.mark.parametrize("prompt", [QUESTION, "ok, go ahead"])
-def test_it_loads_no_library_that_it_can_do_without(sqlite_home, monkeypatch, prompt):
-    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    report = sqlite_home.run("hook", input=event("UserPromptSubmit", prompt=prompt)).stderr
-    loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    assert "apsw" in loaded and ("onnxruntime" in loaded) == (prompt == QUESTION)
+def test_it_loads_no_library_that_it_can_do_without(sqlite_home):
+    _, loaded = run_traced(sqlite_home, event("UserPromptSubmit", prompt=QUESTION))
+    assert {"apsw", "onnxruntime"} <= loaded
     assert not loaded & {"mcp", "typer", "rich", "fastapi", "huggingface_hub", "httpx2"}
-
-
-def test_a_project_has_one_name_in_all_its_folders_and_worktrees(tmp_path, monkeypatch):
-    monkeypatch.setattr("pathlib.Path.home", lambda: tmp_path)
-    for folder in (".git", "orchard/.git", "orchard/src", "fix-1", "notes"):
-        (tmp_path / folder).mkdir(parents=True)
-    (tmp_path / "fix-1/.git").write_text(f"gitdir: {tmp_path.as_posix()}/orchard/.git/worktrees/fix-1\n")
-    names = [project_name(tmp_path / folder) for folder in ("orchard/src", "fix-1", "notes", "")]
-    assert names == ["orchard", "orchard", "notes", ""]
