@@ -40,7 +40,6 @@ def filled(home: Path, count: int) -> Launch:
         with ctx.write() as tx:
             for number, text in enumerate(synthetic.texts(count)):
                 saving.save_checked(ctx, tx, Draft(content=text, project=("orchard", "billing", "")[number % 3]))
-        memory.nightly()
         memory.reindex()
         return Launch(home, ctx.settings.cache, client="claude-code")
 

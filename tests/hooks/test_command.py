@@ -14,7 +14,6 @@ from remembrancer.upkeep import health
 from tests.hooks.coding import FACT, QUESTION, TOKEN, lines, run_traced
 from tests.support.filling import remember
 
-
 # A notice is given once in a session, and outlasts a run of the tests.
 SESSION = uuid.uuid4().hex
 

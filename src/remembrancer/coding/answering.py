@@ -6,7 +6,6 @@ The engine is imported late, so that the model can load meanwhile.
 from __future__ import annotations
 
 import json
-import os
 import threading
 import time
 from collections.abc import Callable

@@ -4,7 +4,6 @@ import argparse
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import NoReturn
 
 from remembrancer.coding.dialects import DIALECTS
