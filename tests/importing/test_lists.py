@@ -24,6 +24,7 @@ TABLE = 'content,tags\nHas a dog; a spaniel,a\n"Likes tea, not café",a\n喜欢�
         ("a.csv", 'Memory;Tags\n"Has a dog; a spaniel";a\nLikes tea, not café;a\n喜欢秋天;a'),
         ("a.csv", "sep=|\ncontent|tags\n" + "|a\n".join(FACTS)),
         ("a.tsv", ("tags\tnote\n" + "".join(f"a\t{fact}\n" for fact in FACTS)).encode("utf-16")),
+        ("a.csv", f"```csv\n{TABLE}```\n"),
         ("a.csv", "content\n" + "\n".join(FACTS)),
         ("a.csv", "\n".join(FACTS)),
         ("a.json", json.dumps(FACTS, ensure_ascii=False).encode("utf-16")),
@@ -31,7 +32,7 @@ TABLE = 'content,tags\nHas a dog; a spaniel,a\n"Likes tea, not café",a\n喜欢�
         ("a.jsonl", "\n".join(json.dumps({"content": fact}) for fact in FACTS)),
         ("a.ndjson", "\n".join(map(json.dumps, FACTS))),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_list_as_people_save_it_gives_the_same_memories(local, tmp_path, name, data):
     assert bring(local, write(tmp_path / name, data)).errors == []
@@ -67,6 +68,18 @@ def test_a_broken_row_is_named(local, row, cause):
     [error] = upload(local, f"content,tags\nOne,a\n{row}".encode(), "a.csv").errors
 
     assert error.startswith("a.csv, row 3: ") and cause in error and texts(local) == ["One"]
+
+
+@pytest.mark.parametrize("text", ["content,tags\n", "name,phone", ""])
+def test_a_table_without_rows_is_an_error(local, text):
+    with pytest.raises(InvalidInput, match="no rows"):
+        upload(local, text.encode(), "a.csv")
+
+
+def test_lines_in_bold_are_not_lost_as_headings(local):
+    upload(local, b"**Vegan**\n**Left-handed**", "a.txt", each_line=True)
+
+    assert texts(local) == ["**Left-handed**", "**Vegan**"]
 
 
 CELLS = st.text('ab,;\t"\n 秋', min_size=1, max_size=6).map(str.strip).filter(bool)

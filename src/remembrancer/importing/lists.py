@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import Any
 
 from remembrancer.errors import InvalidInput
@@ -56,10 +57,13 @@ def each_line(text: str, shared: dict[str, Any]) -> Iterator[tuple[int, Listed]]
 
 def under_headings(passages: Iterable[str]) -> Iterator[tuple[str | None, str]]:
     """Each passage without its bullet or number, and the heading above it."""
+    kept = [passage for passage in map(str.strip, passages) if passage and not _RULE.fullmatch(passage)]
     heading = None
-    for passage in filter(None, map(str.strip, passages)):
-        if match := _HEADING.fullmatch(passage):
+    for passage, following in zip_longest(kept, kept[1:], fillvalue=""):
+        match, next_match = _HEADING.fullmatch(passage), _HEADING.fullmatch(following)
+        # With nothing under it, a line in bold or italics is no heading.
+        if match and following and not (next_match and next_match.lastindex == match.lastindex != 1):
             heading = match[match.lastindex or 0].strip()
-        elif not _RULE.fullmatch(passage):
+        else:
             bullet = _BULLET.match(passage)
             yield heading, passage[bullet.end() :] if bullet else passage

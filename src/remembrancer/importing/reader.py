@@ -174,7 +174,9 @@ class Reader:
         except TooLarge as error:
             raise TooLarge(f"it can only be a list of notes, but {error} {KNOWN_FORMATS}") from None
         entries = list(map(lists.json_entry, values))
-        if any(isinstance(entry, notes.Note) for entry in entries):
+        readable = sum(isinstance(entry, notes.Note) for entry in entries)
+        # Among other files, a few records that happen to have a text do not make a list of notes.
+        if readable and (file is self._named or 2 * readable >= sum(entry is not None for entry in entries)):
             self._job.report.found(note_lists.NAME)
             note_lists.read(self._job, file.path, enumerate(entries, start=1), Defaults())
         elif fault and is_json:
@@ -190,6 +192,8 @@ class Reader:
         table = tables.table_in(files.as_text(file.read(limits.NOTE_LIST_BYTES)))
         if not table.text_column and file is not self._named:
             raise _NotRead("tables with no column named content or text; import each by its own path", "")
+        if next(table.entries(), None) is None:
+            raise _NotRead(_NOTHING_SAID, "the table has no rows.")
         if table.columns and not table.text_column:
             names = ", ".join(table.columns)[:200]
             report.notice(f"{file.path}: row {table.header_row} was taken for the names of the columns: {names}.")
@@ -219,7 +223,7 @@ class Reader:
 
     def _add_note(self, file: File, note: notes.Note) -> None:
         job, project = self._job, self._project_of(file.path.parent)
-        if self._each_line:
+        if self._each_line and note.body:
             shared = ({"project": project} if project else {}) | note.fields
             note_lists.read(job, file.path, lists.each_line(note.body, shared), Defaults())
             return

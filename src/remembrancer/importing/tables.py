@@ -17,6 +17,8 @@ SUFFIXES = frozenset({".csv", ".tsv"})
 _DELIMITERS = ",;\t"
 # Excel's way of naming the delimiter.
 _NAMED_DELIMITER = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
+# As it is copied from a chat.
+_FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
 _ROWS_TRIED = 30
 _ROWS_ABOVE = 5
 
@@ -62,6 +64,7 @@ class Table:
 
 def table_in(text: str) -> Table:
     """Which delimiter a spreadsheet writes depends on its language, so the one that fits the rows best is taken."""
+    text = fenced[1] if (fenced := _FENCED.fullmatch(text.strip())) else text
     named = _NAMED_DELIMITER.match(text)
     text = text[named.end() :] if named else text
     readings = [_reading(text, delimiter) for delimiter in (named[1] if named else _DELIMITERS)]
@@ -86,7 +89,7 @@ def _reading(text: str, delimiter: str) -> tuple[tuple[int, ...], Table]:
     below = [len(cells) for cells in rows[header + 1 :] if any(cells)]
     # Some programs leave out a row's last cells if they are empty.
     fitting = sum(min(2, len(rows[header])) <= width <= len(rows[header]) for width in below)
-    if named or (widest > 1 and 2 * fitting > len(below)):
+    if named or (widest > 1 and (2 * fitting > len(below) or not below)):
         return (2 if named else 1, fitting, filled[header]), Table(text, delimiter, _names(rows[header]), header + 1)
     return (0, len(rows), -widest), Table(text, delimiter, [])
 
