@@ -7,6 +7,7 @@ embedding the logged line. It is not shown on Windows, which does not report a c
 """
 
 import argparse
+import compileall
 import json
 import os
 import subprocess
@@ -119,6 +120,8 @@ def main() -> None:
     options = parser.parse_args()
     prompts = [each.text for each in tasks.everyday(tasks.HERE / "everyday.json").questions][: options.prompts]
     print(f"{options.memories:,} memories. The target beside a server is {TARGET} starts on the clock.")
+    # As an installer does. Otherwise the figure would depend on PYTHONDONTWRITEBYTECODE.
+    compileall.compile_dir(Path(remembrancer.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         launch = filled(Path(folder, "home"), options.memories)
         for name, command in (("Beside mcp", ["mcp"]), ("Beside serve", ["serve", "--port", "0"]), ("Alone", [])):

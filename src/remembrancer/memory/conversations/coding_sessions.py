@@ -16,7 +16,7 @@ from remembrancer.records.base import digest, new_id
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Message, Searchable
 from remembrancer.records.turns import Surface, Turn
-from remembrancer.storage.queries import log_queries, project_queries, turn_queries
+from remembrancer.storage.queries import log_queries, session_queries, turn_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.secrets import mask_secrets
 from remembrancer.text.spoken import MEMORY_TAG, typed, without_app_text, without_code
@@ -70,7 +70,7 @@ class CodingSession:
     def as_of(self, moment: datetime) -> "CodingSession":
         """With its clock set back, but never to before the last line, since the delay is known only roughly."""
         with self.ctx.read() as tx:
-            if last := project_queries.last_line_at(tx, **self._here):
+            if last := session_queries.last_line_at(tx, **self._here):
                 moment = max(moment, last + timedelta(microseconds=1))
         return replace(self, ctx=replace(self.ctx, now=lambda: moment))
 
@@ -120,10 +120,10 @@ class CodingSession:
             return
         text = without_code(mask_secrets(reply))
         with self.ctx.write() as tx:
-            turns = turn_queries.newest(tx, injections.TURNS_IN_VIEW, **self._here)
+            turns = session_queries.newest_turns(tx, injections.TURNS_IN_VIEW, **self._here)
             if any(event_id in turn.reply_ids for turn in turns):
                 return
-            turn = turns[0] if turns else self._turn("hook", Offer("skipped"))
+            turn = turn_queries.last(tx, **self._here) or self._turn("hook", Offer("skipped"))
             # Another hook can make the assistant go on, and then it stops a second time.
             earlier = [message.content for message in tx[Message].get_many(turn.reply_ids.values()).values()]
             logged = self._log_asides(tx, asides)
@@ -180,15 +180,15 @@ class CodingSession:
 
     def _seen(self, event_id: str) -> list[str]:
         with self.ctx.read() as tx:
-            turns = turn_queries.newest(tx, injections.TURNS_IN_VIEW, **self._here)
+            turns = session_queries.newest_turns(tx, injections.TURNS_IN_VIEW, **self._here)
         seen, this_turn = [], self._turn_id(event_id)
         for turn in turns:
-            seen += turn.message_ids
-            if turn.surface == "briefing":
+            seen += filter(None, (turn.prompt_id, *turn.reply_ids.values()))
+            if turn.is_briefing:
                 # Of a memory that it cut short, another part may be needed.
                 return seen + [each["id"] for each in turn.given if each["span"][1] < _BRIEFED_CHARACTERS]
             if self.keeps_additions and turn.id != this_turn:
-                seen += turn.given_ids
+                seen += [each["id"] for each in turn.given]
         return seen
 
     def _turn_id(self, event_id: str) -> str:

@@ -9,7 +9,7 @@ from remembrancer.context import Context
 from remembrancer.memory.conversations.injections import Offer, _as_data
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Message
-from remembrancer.storage.queries import project_queries
+from remembrancer.storage.queries import session_queries
 from remembrancer.text.spoken import MEMORY_TAG, OMITTED, typed, without_code
 
 _ASKED_CHARACTERS = 300
@@ -23,9 +23,9 @@ _SPEAKERS = {"user": "The user", "assistant": "The assistant"}
 def account(ctx: Context, wanted: Filter, conversation_id: str) -> Offer:
     """Nothing for a conversation that is under way, as after compaction: it knows where it stands."""
     with ctx.read() as tx:
-        if project_queries.has_lines(tx, wanted, conversation_id):
+        if session_queries.has_lines(tx, wanted, conversation_id):
             return Offer("empty")
-        opening, ending = project_queries.ends_of_last_session(tx, wanted, _LINES_AT_EACH_END)
+        opening, ending = session_queries.ends_of_last_session(tx, wanted, _LINES_AT_EACH_END)
     asked = _until_enough([each for each in opening if each.role == "user"], _ENOUGH_OPENING)
     closing = _until_enough(ending[::-1], _ENOUGH_ENDING)
     # A reply makes little sense without what it answers.
