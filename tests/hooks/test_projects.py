@@ -92,6 +92,14 @@ def test_a_project_follows_its_repository_and_not_its_folder(plain, tmp_path):
     assert project_of(plain, repository(folder, "https://example.com/birch/shop")) == "moved"
 
 
+def test_a_later_clone_inherits_nothing_from_what_was_in_its_folder(plain, tmp_path):
+    folder = tmp_path / "app"
+    folder.mkdir()
+    assert project_of(plain, folder) == project_of(plain, repository(folder, "https://example.com/acme/app")) == "app"
+    delete(folder)
+    assert project_of(plain, repository(folder, "https://example.com/birch/app")) == "birch/app"
+
+
 def test_repositories_from_one_template_stay_apart(plain, tmp_path):
     first = repository(tmp_path / "acme/app")
     second = shutil.copytree(first, tmp_path / "birch/app")

@@ -83,18 +83,21 @@ def _reading(ctx: Context, tx: Transaction | None) -> AbstractContextManager[Tra
 
 def _noted(ctx: Context, place: Place, tx: Transaction | None = None) -> str:
     with _reading(ctx, tx) as tx:
-        checkout = tx[Checkout].get(checkout_id(place))
+        checkout = tx[Checkout].get(_id(place))
     return checkout.project if checkout else ""
 
 
-def checkout_id(place: Place) -> str:
+def _id(place: Place) -> str:
     return digest(place.folder, place.repository, place.remote)
 
 
 def _note(tx: Transaction, place: Place) -> str:
     project = _name(place, list(tx[Checkout].scan()))
     facts = {name: clean_text(getattr(place, name)) for name in ("folder", "repository", "remote", "first_commit")}
-    tx.for_run(None)[Checkout].put(Checkout(id=checkout_id(place), project=project, **facts))
+    checkouts = tx.for_run(None)[Checkout]
+    # What the folder was before it had an origin would match whatever is cloned there next.
+    checkouts.delete(*checkouts.ids(folder=place.folder, remote=""))
+    checkouts.put(Checkout(id=_id(place), project=project, **facts))
     return project
 
 
@@ -118,7 +121,7 @@ def _same_project(place: Place, known: list[Checkout]) -> Checkout | None:
 
 
 def _is_this_one(place: Place, known: Checkout) -> bool:
-    return known.id == checkout_id(place)
+    return known.id == _id(place)
 
 
 def has_same_origin(place: Place, known: Checkout) -> bool:
@@ -139,11 +142,9 @@ def _is_in_same_folder(place: Place, known: Checkout) -> bool:
 
 def _has_moved(place: Place, known: Checkout) -> bool:
     """A first commit alone proves nothing, since all that start from one template share it."""
-    if known.remote or os.path.exists(known.repository or known.folder):  # noqa: PTH110 - it never raises
+    if known.remote or not known.first_commit or known.first_commit != place.first_commit:
         return False
-    if known.first_commit:
-        return known.first_commit == place.first_commit
-    return not place.repository and not known.repository and Place(known.folder).names[0] == place.names[0]
+    return not os.path.exists(known.repository)  # noqa: PTH110 - it never raises
 
 
 def _once_held(place: Place, known: list[Checkout]) -> Checkout | None:

@@ -181,7 +181,8 @@ class CodingSession:
     def _seen(self, event_id: str) -> list[str]:
         with self.ctx.read() as tx:
             turns = session_queries.newest_turns(tx, injections.TURNS_IN_VIEW, **self._here)
-        seen, this_turn = [], self._turn_id(event_id)
+        seen: list[str] = []
+        this_turn = self._turn_id(event_id)
         for turn in turns:
             seen += filter(None, (turn.prompt_id, *turn.reply_ids.values()))
             if turn.is_briefing:
