@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -52,6 +55,27 @@ def test_tokens_are_masked_whole(token, sentence):
         ("api_key={}&page=2", noise(32)),
         ("token: {} (expires soon)", noise(150) + "." + noise(20)),
         ("AWS_SECRET_ACCESS_KEY={}", noise(20) + "/" + noise(19)),
+        ("AccountKey={};EndpointSuffix=core", noise(86) + "=="),
+        ("STRIPE_KEY={}", noise(32)),
+        ("Das WLAN-Passwort lautet {}.", "Sommer2024"),
+        ("Le mot de passe du wifi est {}", "soleil2024"),
+        ("Пароль от почты: {}", "Привет2024"),
+        ("Şifrem {}", "kartal1903"),
+        ("비밀번호는 {}입니다", "sarang1004"),
+        ("パスワードは{}です", "sakura2024"),
+        ("邮箱密码{}，记一下", "abc123456"),
+        ("كلمة المرور هي {}", "Qamar2024"),
+        ("मेरा पासवर्ड {} है", "Diwali@2024"),
+        ("{} is what I use as a password", "Tr0ub4dor3"),
+        ("<password>{}</password>", "hunter22"),
+        ("name,password,note\nbank,{},old", "hunter22"),
+        ("mysqldump -h db -u root -p{} shop", "swordfish"),
+        ("redis-cli -h cache -a {} ping", "swordfish"),
+        ("docker login -u ann -p '{}' registry.example", "two words"),
+        ("curl -s \\\n  -u 'ann:{}' https://example.com", "swordfish"),
+        ("tool --password {} --verbose", "hunter22"),
+        ("CREATE USER app IDENTIFIED BY '{}';", "swordfish"),
+        ("echo {} | sudo -S reboot", "swordfish"),
     ],
 )
 def test_labelled_values_are_masked_and_the_rest_is_kept(sentence, value):
@@ -84,6 +108,14 @@ def test_labelled_values_are_masked_and_the_rest_is_kept(sentence, value):
         f"Key files start with {PEM_START} and must stay out of git",
         "密码是我的生日，存在1Password里",
         "[secret]: " + noise(30),
+        "I forgot the password for Office365",
+        "Mein Passwort ist zu kurz",
+        "The password bug was fixed in 3f9c2ab7",
+        "mysql -u root -p shop",
+        "mkdir -p build2024 && ssh -p 2222 box",
+        "docker run -u 1000:1000 -p 8080:80 app",
+        'curl -u "$USER:$TOKEN" https://example.com',
+        "| Site | Password |\n|---|---|\n| Bank2024 | in the vault |",
     ],
 )
 def test_ordinary_text_passes(text):
@@ -91,7 +123,16 @@ def test_ordinary_text_passes(text):
     assert mask_secrets(text) == text
 
 
+CASES = json.loads(Path(__file__).with_name("secrets.json").read_bytes())
+
+
+def test_real_wordings_fall_on_the_right_side():
+    assert [text for text in CASES["mask"] if not find_secret(text)] == []
+    assert [text for text in CASES["keep"] if find_secret(text)] == []
+
+
 PIECES = [*TOKENS, "password", "token", " is ", "=", ": ", '"', "\n", "://a:", "@b", "hunter2!", noise(30), "[secret]"]
+PIECES += ["|", " ", "пароль", "密码", "mysql -p", "curl -u a:", "Tr0ub4dor3"]
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
