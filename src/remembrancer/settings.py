@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import sys
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -12,9 +14,14 @@ import tzlocal
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
 from remembrancer.errors import SettingsError
+from remembrancer.spelling import meant
 
 DEFAULT_EMBEDDING_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
+
+_PREFIX = "REMEMBRANCER"
+# Not settings, and no slips either: where a client finds a server, and what Kubernetes sets for a service of our name.
+_OTHER_VARIABLES = re.compile(r"KEY|URL|(?:.*_)?(?:SERVICE_HOST|PORT)(?:_.*)?")
 
 
 def _machine_timezone() -> str:
@@ -48,6 +55,8 @@ class Settings(BaseModel):
     anthropic_upstream_key: SecretStr | None = None
     # How long an upstream may stay silent, before its reply or within it.
     upstream_timeout_seconds: float = Field(default=600, gt=0)
+    # The models whose chats get memory and are logged, with * as a wildcard. Empty means all.
+    gateway_models: list[str] = []
 
     public_url: str | None = None
     # Names under which `serve` may be reached, besides loopback and PUBLIC_URL's.
@@ -57,7 +66,14 @@ class Settings(BaseModel):
 
     backups_kept: int = Field(default=7, ge=0)
 
-    @field_validator("allowed_hosts", "ingest_folders", mode="before")
+    @field_validator("allowed_hosts", "gateway_models", mode="before")
+    @classmethod
+    def _from_list(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return json.loads(value) if value.lstrip().startswith("[") else value.replace(",", " ").split()
+
+    @field_validator("ingest_folders", mode="before")
     @classmethod
     def _from_json(cls, value: Any) -> Any:
         return json.loads(value) if isinstance(value, str) else value
@@ -79,8 +95,8 @@ class Settings(BaseModel):
 
 def load_settings(home: str | Path | None = None, **overrides: Any) -> Settings:
     """Read the settings. Arguments beat the environment, which beats the file."""
-    default_home = platformdirs.user_data_path("remembrancer", appauthor=False)
-    folder = Path(home or os.environ.get("REMEMBRANCER_HOME") or default_home).expanduser()
+    _refuse_misspelt_variables()
+    folder = _home_folder(home or os.environ.get("REMEMBRANCER_HOME"))
     file = folder / "config.toml"
     try:
         return Settings(**{**_read_file(file), **_read_environment(), **overrides, "home": folder})
@@ -90,13 +106,34 @@ def load_settings(home: str | Path | None = None, **overrides: Any) -> Settings:
         raise SettingsError(f"Check {file} and the REMEMBRANCER_ variables. {problems}") from None
 
 
+def _home_folder(named: str | Path | None) -> Path:
+    folder = Path(named or platformdirs.user_data_path("remembrancer", appauthor=False)).expanduser()
+    if sys.platform == "win32":
+        from remembrancer.windows_home import WindowsHome
+
+        windows = WindowsHome(Path.home(), platformdirs.user_data_path())
+        # Clients' entries spell the home out, so they must follow the store when it moves.
+        if folder in (windows.former, windows.folder):
+            return windows.settle()
+    return folder
+
+
+def _refuse_misspelt_variables() -> None:
+    """Ignoring one could put memories in the wrong store. A name that is like no setting is someone else's."""
+    known = [name.upper() for name in Settings.model_fields]
+    for variable, value in os.environ.items():
+        prefix, _, name = variable.partition("_")
+        if not value or (prefix == _PREFIX and name in known) or _OTHER_VARIABLES.fullmatch(name):
+            continue
+        if prefix.upper().startswith("REM") and meant(prefix, [_PREFIX]) and (right := meant(name, known)):
+            raise SettingsError(f"The variable {variable} is not a setting. Did you mean {_PREFIX}_{right}?")
+
+
 def _problem(name: str, message: str) -> str:
     if name in Settings.model_fields:
         return f"{name.upper()}: {message.removeprefix('Value error, ')}."
-    from difflib import get_close_matches
-
-    guesses = get_close_matches(name, Settings.model_fields, n=1)
-    return f"{name.upper()} is not a setting." + "".join(f" Did you mean {guess.upper()}?" for guess in guesses)
+    right = meant(name, Settings.model_fields)
+    return f"{name.upper()} is not a setting." + (f" Did you mean {right.upper()}?" if right else "")
 
 
 def _read_environment() -> dict[str, str]:
