@@ -1,7 +1,8 @@
 """How any configured endpoint is addressed and trusted: the embedder, the chat model and the gateway's upstreams."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from urllib.parse import SplitResult, urlsplit
 
 from pydantic import SecretStr
@@ -52,6 +53,17 @@ class Endpoint:
         url = self.url(route)
         scheme, separator, rest = url.partition("://") if "://" in url else ("", "", url)
         return scheme + separator + rest.rpartition("@")[2].partition("?")[0]
+
+
+def asked_wait(headers: Mapping[str, str]) -> float | None:
+    """The seconds that `Retry-After` asks for. It holds a number or a date."""
+    from email.utils import parsedate_to_datetime
+
+    value = headers.get("retry-after", "").strip()
+    with suppress(ValueError, OverflowError):
+        seconds = float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+        return max(seconds, 0.0)
+    return None
 
 
 class ReplyTooLarge(Exception):

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -12,28 +13,46 @@ import pytest
 from remembrancer.errors import ModelError
 from remembrancer.models.embedding.embedder import is_downloaded, load_embedder
 from remembrancer.models.encoder import files
+from remembrancer.models.encoder.fetching import fetch
+from tests.support.socks import socks_proxy
 
 NAME = "someone/tiny"
+
+
+def listed(path):
+    """As the hub lists a large file and a small one."""
+    content = path.read_bytes()
+    oid = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+    lfs = {"oid": hashlib.sha256(content).hexdigest(), "size": len(content), "pointerSize": 130}
+    entry = {"type": "file", "path": path.name, "size": len(content), "oid": oid}
+    return entry | {"lfs": lfs} if path.suffix == ".onnx" else entry
 
 
 @pytest.fixture
 def hub(serve, tiny_export, monkeypatch, tmp_path):
     """A local stand-in for the model hub. While `flowing` is clear, the second file stalls halfway."""
-    state = SimpleNamespace(fetched=[], stalled=threading.Event(), flowing=threading.Event())
+    state = SimpleNamespace(
+        fetched=[], headers=[], tampered=False, stalled=threading.Event(), flowing=threading.Event()
+    )
     state.flowing.set()
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             name = self.path.rpartition("/")[2]
+            start = int(self.headers.get("Range", "bytes=0-")[6:-1])
             if "/tree/" in self.path:
-                listing = [{"type": "file", "path": each.name, "size": 1, "oid": "0"} for each in tiny_export.iterdir()]
+                listing = [listed(each) for each in tiny_export.iterdir()]
                 body = json.dumps(listing).encode()
             elif "/resolve/" in self.path:
                 body = (tiny_export / name).read_bytes()
+                body = (body[::-1] if state.tampered else body)[start:]
+                state.headers.append(self.headers)
             else:
                 body = b"{}"
-            self.send_response(200)
+            self.send_response(206 if start else 200)
             self.send_header("Content-Length", str(len(body)))
+            if start:
+                self.send_header("Content-Range", f"bytes {start}-{start + len(body) - 1}/{start + len(body)}")
             self.send_header("ETag", hashlib.sha1(body).hexdigest())
             self.send_header("X-Repo-Commit", "1" * 40)
             self.end_headers()
@@ -88,6 +107,39 @@ def test_a_killed_download_leaves_nothing_broken(hub, settings):
     hub.flowing.set()
     assert load_embedder(settings).embed(["y"]).tolist() == [[0, 1, 0]]
     assert [each for each in folder.parent.iterdir() if each.is_dir()] == [folder]
+
+
+def test_a_download_goes_on_from_where_it_stopped_and_mends_a_damaged_start(hub, settings, tiny_export):
+    left = files.cached_folder(settings.cache, NAME).with_suffix(f".v{files.LAYOUT}.partial") / "hub"
+    left.mkdir(parents=True)
+    (left / "model.onnx").write_bytes((tiny_export / "model.onnx").read_bytes()[:40])
+    (left / "tokenizer.json").write_bytes(b"damaged")
+    assert load_embedder(settings).embed(["y"]).tolist() == [[0, 1, 0]]
+    assert [each["Range"] for each in hub.headers] == ["bytes=40-", "bytes=7-", None]
+
+
+def test_a_changed_file_is_refused(hub, settings):
+    hub.tampered = True
+    with pytest.raises(ModelError, match=r"model.onnx arrived with the wrong digest.*HF_ENDPOINT.*offline"):
+        load_embedder(settings)
+    assert not is_downloaded(settings)
+
+
+def test_a_mirror_gets_no_token_for_the_default_model_and_cannot_swap_it(hub, settings, tiny_export, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "made-up")
+    (tiny_export / "config.json").write_text("{}")
+    with pytest.raises(ModelError, match="wrong digest"):
+        fetch(settings.cache, files.DEFAULT_MODEL)
+    assert [each["Authorization"] for each in hub.headers] == [None]
+
+
+def test_a_download_works_behind_a_socks_proxy(hub, settings, monkeypatch):
+    with socks_proxy(os.environ["HF_ENDPOINT"]) as proxy:
+        for name, value in proxy.variables.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setenv("HF_ENDPOINT", "http://mirror.invalid")
+        assert load_embedder(settings).embed(["y"]).tolist() == [[0, 1, 0]]
+    assert set(proxy.asked_for) == {"mirror.invalid"}
 
 
 def test_a_model_without_an_export_is_explained(hub, settings, tiny_export):

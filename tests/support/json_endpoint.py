@@ -13,6 +13,7 @@ class JsonEndpoint(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
+        self.reply_headers = {}
         self.asked = threading.Event()
         self.answering = threading.Event()
         self.answering.set()
@@ -46,6 +47,8 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             self.send_response(status)
             self.send_header("Content-Length", str(len(body)))
+            for name, value in self.server.reply_headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
 

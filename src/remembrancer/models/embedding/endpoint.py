@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
-from remembrancer.endpoints import Endpoint, ReplyTooLarge, read_bounded
+from remembrancer.endpoints import Endpoint, ReplyTooLarge, asked_wait, read_bounded
 from remembrancer.errors import ModelError
 from remembrancer.models.embedding.vectors import readable, unit_length
 
 _BATCH = 32  # The lowest default limit among common servers.
 _MAX_REPLY_BYTES = 32 * 1024 * 1024
+_LONGEST_PAUSE_SECONDS = 300.0
 
 
 class _Item(BaseModel):
@@ -35,6 +36,7 @@ class EndpointEmbedder:
         self._url, self._shown = endpoint.url("/embeddings"), endpoint.shown("/embeddings")
         self._timeout = timeout
         self._width: int | None = None
+        self._paused_until = 0.0
         try:
             self._client = httpx2.Client(
                 headers=endpoint.bearer,
@@ -67,10 +69,15 @@ class EndpointEmbedder:
         return vectors
 
     def _post(self, texts: list[str]) -> bytearray:
+        if time.monotonic() < self._paused_until:
+            # Someone may be waiting for this, and keywords can answer them now.
+            raise self._failure("asked for a pause", "its quota, and try again later")
         deadline = time.monotonic() + self._timeout
         try:
             with self._client.stream("POST", self._url, json={"model": self._model, "input": texts}) as response:
                 if not response.is_success:
+                    pause = min(asked_wait(response.headers) or 0, _LONGEST_PAUSE_SECONDS)
+                    self._paused_until = time.monotonic() + pause
                     raise self._refusal(response.status_code)
                 return read_bounded(response.iter_bytes(), _MAX_REPLY_BYTES, deadline)
         except ReplyTooLarge:

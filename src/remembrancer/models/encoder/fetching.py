@@ -7,6 +7,7 @@ from pathlib import Path
 
 from remembrancer.errors import ModelError
 from remembrancer.models.encoder.files import cached_folder, is_cached
+from remembrancer.text.secrets import mask_secrets
 
 
 def fetch(cache: Path, name: str) -> None:
@@ -28,6 +29,9 @@ def fetch(cache: Path, name: str) -> None:
         cause = str(error)
     if not is_cached(cache, name):
         raise ModelError(
-            f"Cannot download the embedding model {name}: {cause.rstrip('.')}. "
-            f"Check the connection, EMBEDDING_MODEL and the free space in {cache}, then run `remembrancer reindex`."
+            f"Cannot download the embedding model {name}: {mask_secrets(cause).rstrip('.')}. "
+            f"Check the connection, EMBEDDING_MODEL and the free space in {cache}, then run `remembrancer reindex`. "
+            "Where huggingface.co cannot be reached, set HF_ENDPOINT to a mirror, or HTTPS_PROXY to a proxy. "
+            f"To install offline, copy the folder {cached_folder(cache, name).name} from a machine that has it "
+            f"into {cached_folder(cache, name).parent}."
         )
