@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from typing import TypeVar
 
 from remembrancer.context import Context
@@ -48,6 +49,14 @@ class RequestMemory:
             self._prompt = Prompt(protocol, raw)
         self._additions = Additions(Offer("skipped"))
         self.reply = REPLIES[protocol]()
+
+    @property
+    def is_wanted(self) -> bool:
+        """Apps send their side jobs, such as titles, to models that the owner can leave off the list."""
+        listed = self._ctx.settings.gateway_models
+        model = self._prompt.model.lower() if self._prompt else ""
+        # Some models have brackets in their names.
+        return not listed or any(fnmatchcase(model, each.lower().replace("[", "[[]")) for each in listed)
 
     @property
     def outcome(self) -> str:

@@ -30,7 +30,9 @@ class Prompt:
         self._field = "input" if protocol == "responses" else "messages"
         # Where each exchange's message stands in the list.
         self._places: list[int] = []
-        self.chat = self._read(json.loads(raw))
+        body = json.loads(raw)
+        self.model = str(body.get("model") or "")
+        self.chat = self._read(body)
 
     def with_blocks(self, blocks: Mapping[int, str], *, thinking: bool = True) -> bytes:
         if not blocks and thinking:

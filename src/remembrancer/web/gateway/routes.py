@@ -1,5 +1,6 @@
 """The routes under /v1."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ from remembrancer.web.gateway.memory import RequestMemory, Threads
 from remembrancer.web.gateway.prompts import Protocol
 from remembrancer.web.gateway.relay import MEMORY_HEADER, Relay
 from remembrancer.web.gateway.upstreams import Upstream
+
+# An id that could climb out of /models would reach the upstream's other routes with the owner's key.
+_LEAVES_MODELS = re.compile(r"\.\.|[\\%]")
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,12 @@ async def responses(request: Request, ctx: CallerContext) -> Response:
     return await _relay(request, "responses", ctx)
 
 
+@router.post("/responses/compact")
+@router.post("/embeddings")
+async def without_memory(request: Request) -> Response:
+    return await _relay(request, "responses", None)
+
+
 @router.post("/messages")
 async def messages(request: Request, ctx: CallerContext) -> Response:
     return await _relay(request, "messages", ctx)
@@ -63,9 +73,13 @@ async def count_tokens(request: Request, ctx: CallerContext) -> Response:
 
 
 @router.get("/models")
+@router.get("/models/{model:path}")
 async def models(request: Request) -> Response:
     # Both vendors use this path, and only Anthropic's clients send this header.
-    return await _relay(request, "messages" if "anthropic-version" in request.headers else "chat", None)
+    protocol: Protocol = "messages" if "anthropic-version" in request.headers else "chat"
+    if _LEAVES_MODELS.search(request.path_params.get("model", "")):
+        return Failure(400, "That is not a model's id.").response(protocol, {})
+    return await _relay(request, protocol, None)
 
 
 async def _relay(request: Request, protocol: Protocol, ctx: Context | None, *, is_chat: bool = True) -> Response:
@@ -75,4 +89,5 @@ async def _relay(request: Request, protocol: Protocol, ctx: Context | None, *, i
         return Failure(400, f"The header {MEMORY_HEADER} must be on or off.").response(protocol, {})
     body = await request.body()
     memory = RequestMemory(ctx, gateway.threads, protocol, body, is_chat=is_chat) if ctx and switch == "on" else None
-    return Relay(request, body, protocol, gateway.anthropic if protocol == "messages" else gateway.openai, memory)
+    upstream = gateway.anthropic if protocol == "messages" else gateway.openai
+    return Relay(request, body, protocol, upstream, memory if memory and memory.is_wanted else None)

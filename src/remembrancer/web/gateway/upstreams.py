@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Literal
+from urllib.parse import quote
 
 import httpx2
 from pydantic import SecretStr
@@ -56,6 +57,8 @@ class Upstream:
                 await response.aclose()
         except (httpx2.ConnectError, httpx2.ConnectTimeout):
             raise Failure(502, f"Cannot reach the upstream. Check that it runs, and check {self._setting}.") from None
+        except httpx2.ProxyError:
+            raise Failure(502, "The proxy refused to connect to the upstream. Check the proxy variables.") from None
         except httpx2.TimeoutException:
             raise Failure(504, f"The upstream sent nothing for {self._timeout:g} seconds.") from None
         except httpx2.HTTPError:
@@ -76,11 +79,15 @@ class Upstream:
             raise Failure(503, self._endpoint.problem)
 
     def _connect(self) -> httpx2.AsyncClient:
-        self._client = self._client or httpx2.AsyncClient(
-            timeout=httpx2.Timeout(self._timeout, connect=_CONNECT_SECONDS),
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
-            trust_env=self._endpoint.may_use_proxy,
-        )
+        try:
+            self._client = self._client or httpx2.AsyncClient(
+                timeout=httpx2.Timeout(self._timeout, connect=_CONNECT_SECONDS),
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+                trust_env=self._endpoint.may_use_proxy,
+            )
+        except (OSError, ValueError, httpx2.InvalidURL):
+            advice = "A proxy's address starts with http://, https://, socks5:// or socks5h://."
+            raise Failure(503, f"Remembrancer's proxy or certificate variables cannot be used. {advice}") from None
         return self._client
 
     def _url(self, request: Request) -> httpx2.URL:
@@ -90,7 +97,10 @@ class Upstream:
             base += "/v1"
         key = str(presented_key(request))
         query = [(name, value) for name, value in request.query_params.multi_items() if key not in value]
-        url = httpx2.URL(self._endpoint.url("")).copy_with(path=base + request.scope["path"].removeprefix("/v1"))
+        # As it was sent, since upstreams differ on whether the slash in a model's id is escaped.
+        sent = request.scope["raw_path"].decode("latin-1")
+        path = sent if sent.startswith("/v1/") else quote(request.scope["path"])
+        url = httpx2.URL(self._endpoint.url("")).copy_with(path=base + path.removeprefix("/v1"))
         return url.copy_merge_params(tuple(query)) if query else url
 
     def _headers(self, request: Request) -> list[tuple[bytes, bytes]]:
