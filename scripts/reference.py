@@ -27,7 +27,7 @@ def _type(schema: dict[str, Any]) -> str:
 
 
 def tools() -> Iterator[str]:
-    for toolset in ("companion", "records", "workspace"):
+    for toolset in ("companion", "records", "workspace", "research"):
         yield f"\n## The {toolset} toolset"
         for name, tool in load_toolset(toolset).tools.items():
             yield f"\n### `{name}`\n\n{tool.description}"

@@ -141,7 +141,6 @@ def test_bad_input_names_its_cause_and_changes_nothing(companion):
         assert cause in message
         assert TOKEN not in message
     assert "10,000" in companion.error("recall", query="x" * 10_001)
-    assert "Unknown tool" in companion.error("memory_boot")
     assert companion.list_memories()["data"] == []
 
 

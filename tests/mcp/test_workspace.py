@@ -244,6 +244,21 @@ def test_stats_count_by_every_dimension(home, workspace):
     assert workspace.stats(project="atlas").items() >= {"total": 1, "by_project": {"atlas": 1}}.items()
 
 
+def test_a_memory_that_is_never_recalled_goes_cold(home, workspace):
+    workspace.store(content="The staging database is rebuilt on Fridays")
+    home.clock.advance(days=92)
+    workspace.store(content="The linter runs before each commit")
+    assert workspace.stats()["access"] == {"hot": 0, "lukewarm": 1, "warm": 1, "cold": 1}
+
+
+def test_health_says_when_recall_is_limited(sqlite_home):
+    workspace = sqlite_home.client("workspace", sqlite_home.context(embedding_model="./no-such-model"))
+    workspace.recall(query="anything")
+    health = workspace.health()
+    assert health["status"] == "degraded"
+    assert "no-such-model" in health["notice"]
+
+
 def test_status_and_health(home, workspace):
     assert workspace.status()["data_dir"] == str(home.path)
     assert workspace.health()["status"] == "ok"

@@ -31,6 +31,16 @@ def test_each_toolset_has_its_address(served, user, mode):
     assert hit["content"].startswith("Łódź 東京 🦊")
 
 
+def test_half_an_emoji_does_not_fail_a_call(sqlite_server, user):
+    key = sqlite_server.key(user)
+    params = {"name": "remember", "arguments": {"content": "half \ud83d on the fridge 🦊"}}
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    sqlite_server.http(key).post("/mcp", content=request, headers=headers).raise_for_status()
+    [saved] = sqlite_server.mcp(key).list_memories()["data"]
+    assert saved["content"] == "half \ufffd on the fridge 🦊"
+
+
 def test_slow_requests_hold_nobody_up(sqlite_server, user):
     key = sqlite_server.key(user)
     with ExitStack() as stack:

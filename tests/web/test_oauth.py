@@ -75,6 +75,12 @@ def test_the_official_client_goes_through_the_whole_flow(served, user):
     assert "Notes" in page.get("/admin/settings").text
 
 
+def test_a_refusal_names_its_issuer(served):
+    connector = Connector(served)
+    answer = answer_in(connector.authorize(response_type="token"))
+    assert (answer["error"], answer["iss"]) == ("unsupported_response_type", connector.server["issuer"])
+
+
 def test_tokens_outlast_a_restart_and_work_on_every_server(home):
     served = Served(home, **NO_MODEL)
     connector = Connector(served)

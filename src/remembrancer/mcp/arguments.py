@@ -10,6 +10,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from remembrancer import limits
 from remembrancer.errors import InvalidInput
+from remembrancer.spelling import meant
+
+# The toolsets' two names for keeping a memory apart. Ignoring either would share what was meant to be private.
+_COUNTERPARTS = {"namespace": "agent_id", "agent_id": "namespace"}
+_MOST_UNKNOWN = 100
 
 
 def decoded(value: Any) -> Any:
@@ -98,14 +103,24 @@ def arguments_model(function: Callable[..., Any]) -> type[Arguments]:
 
 
 def parse(model: type[Arguments], values: dict[str, Any], *, strict: bool) -> dict[str, Any]:
-    unknown = [name for name, value in values.items() if name not in model.model_fields and not _is_absent(value)]
-    if strict and unknown:
-        known = ", ".join(model.model_fields) or "none"
-        raise InvalidInput(f"{unknown[0][:60]!r} is not a parameter of this tool. Its parameters are: {known}.")
+    _check_names(list(model.model_fields), [name for name in values if not _is_absent(values[name])], strict=strict)
     try:
         return dict(model.model_validate(values))
     except ValidationError as error:
         raise InvalidInput(" ".join(_problem(each) for each in error.errors()[:5])) from None
+
+
+def _check_names(known: list[str], given: list[str], *, strict: bool) -> None:
+    """Some clients add parameters of their own to every call, so only a near miss of one left out is always refused."""
+    unknown = [name for name in given if name not in known]
+    left_out = {name: name for name in known if name not in given}
+    left_out |= {other: name for other, name in _COUNTERPARTS.items() if name in left_out and other not in known}
+    for name in unknown[:_MOST_UNKNOWN]:
+        if near := meant(name, left_out):
+            raise InvalidInput(f"{name[:60]!r} is not a parameter of this tool. Did you mean {left_out[near]}?")
+    if unknown and (strict or len(unknown) > _MOST_UNKNOWN):
+        listed = ", ".join(known) or "none"
+        raise InvalidInput(f"{unknown[0][:60]!r} is not a parameter of this tool. Its parameters are: {listed}.")
 
 
 def _problem(error: Any) -> str:

@@ -14,7 +14,7 @@ from mcp.server import Server
 from mcp.server.context import ServerRequestContext
 
 from remembrancer.context import Progress
-from remembrancer.errors import InvalidInput, RemembrancerError
+from remembrancer.errors import RemembrancerError
 from remembrancer.mcp.toolset import Call, Tool, Toolset
 from remembrancer.text.clean import clean_text
 from remembrancer.version import __version__
@@ -37,12 +37,14 @@ def build_server(
         return types.ListToolsResult(tools=[_describe(name, tool) for name, tool in toolset.tools.items()])
 
     async def call_tool(request: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name not in toolset.tools:
+            unknown = f"Unknown tool: {params.name[:60]}. The tools are: {', '.join(toolset.tools)}."
+            raise MCPError(types.INVALID_PARAMS, clean_text(unknown))
         return await anyio.to_thread.run_sync(run, request, params, abandon_on_cancel=True)
 
     def run(request: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
+        tool = toolset.tools[params.name]
         try:
-            if (tool := toolset.tools.get(params.name)) is None:
-                raise InvalidInput(f"Unknown tool: {params.name[:60]}. The tools are: {', '.join(toolset.tools)}.")
             reply = tool.run(replace(call_for(request), progress=_reporter(request)), params.arguments or {})
         except RemembrancerError as error:
             return _failure(explain(error))
@@ -88,8 +90,16 @@ async def _no_prompts(request: Request, params: Any) -> types.ListPromptsResult:
 
 
 def _describe(name: str, tool: Tool) -> types.Tool:
-    hints = types.ToolAnnotations(read_only_hint=tool.effect == "reads", destructive_hint=tool.effect == "destroys")
-    return types.Tool(name=name, description=tool.description, input_schema=tool.input_schema, annotations=hints)
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.effect == "reads", destructive_hint=tool.effect == "destroys", open_world_hint=False
+    )
+    return types.Tool(
+        name=name,
+        description=tool.description,
+        input_schema=tool.input_schema,
+        output_schema=tool.output_schema,
+        annotations=hints,
+    )
 
 
 def _text(text: str) -> types.TextContent:

@@ -74,6 +74,7 @@ class Tool:
     effect: Effect
     # Whether an unknown parameter is an error.
     strict: bool
+    output_schema: dict[str, Any] | None = None
 
     @property
     def description(self) -> str:
@@ -97,12 +98,12 @@ class Toolset:
     strict: bool = False
     tools: dict[str, Tool] = field(default_factory=dict)
 
-    def tool(self, effect: Effect) -> Callable[[F], F]:
+    def tool(self, effect: Effect, output_schema: dict[str, Any] | None = None) -> Callable[[F], F]:
         """Register a function. Its name, signature and docstring are what the model sees."""
 
         def register(function: F) -> F:
             # A misspelt filter must never widen what is destroyed.
-            self.tools[function.__name__] = Tool(function, effect, self.strict or effect == "destroys")
+            self.tools[function.__name__] = Tool(function, effect, self.strict or effect == "destroys", output_schema)
             return function
 
         return register

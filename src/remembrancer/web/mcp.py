@@ -6,9 +6,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from starlette.requests import Request as HttpRequest
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from remembrancer.mcp.half_emoji import mended
 from remembrancer.mcp.server import Request, build_server
 from remembrancer.mcp.toolset import Call
 from remembrancer.mcp.toolsets.catalogue import TOOLSET_NAMES, ToolsetName, load_toolset
@@ -40,6 +42,21 @@ class _InTurn:
         await answering
 
 
+@dataclass
+class _Mending:
+    """Gives the SDK each body without half emoji. The gate has bounded its size."""
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        waiting: list[Message] = [{"type": "http.request", "body": mended(await HttpRequest(scope, receive).body())}]
+
+        async def receive_mended() -> Message:
+            return waiting.pop() if waiting else await receive()
+
+        await self.app(scope, receive_mended, send)
+
+
 class Endpoints:
     def __init__(self, settings: Settings) -> None:
         self._managers = {
@@ -52,7 +69,7 @@ class Endpoints:
         }
         places = asyncio.Semaphore(_AT_ONCE_WITH_ENDPOINT if settings.embedding_url else _AT_ONCE)
         self.routes = [
-            Route(path + slash, _InTurn(StreamableHTTPASGIApp(self._managers[name]), places))
+            Route(path + slash, _Mending(_InTurn(StreamableHTTPASGIApp(self._managers[name]), places)))
             for path, name in PATHS.items()
             for slash in ("", "/")
         ]

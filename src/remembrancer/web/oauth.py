@@ -148,7 +148,11 @@ async def register(request: Request) -> Response:
 
 @router.api_route("/authorize", methods=["GET", "POST"])
 async def authorize(request: Request) -> Response:
-    return await AuthorizationHandler(_provider(request)).handle(request)
+    response = await AuthorizationHandler(_provider(request)).handle(request)
+    location = response.headers.get("location")
+    if location and not location.startswith(f"{base_url(request)}{CONSENT_PATH}?"):
+        response.headers["location"] = answer_address(request, location)
+    return response
 
 
 @router.post("/token")
@@ -162,6 +166,11 @@ async def token(request: Request) -> Response:
 async def revoke(request: Request) -> Response:
     provider = _provider(request)
     return await RevocationHandler(provider, ClientAuthenticator(provider)).handle(request)
+
+
+def answer_address(request: Request, redirect_uri: str, **answer: str | None) -> str:
+    """Every answer names its issuer, so that an app with several servers cannot mistake one for another (RFC 9207)."""
+    return sdk.construct_redirect_uri(redirect_uri, **answer, iss=base_url(request))
 
 
 def destination(uri: AnyUrl) -> str:

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from remembrancer.mcp.toolset import Toolset
 
-ToolsetName = Literal["companion", "records", "workspace", "all"]
+ToolsetName = Literal["companion", "records", "workspace", "research", "all"]
 TOOLSET_NAMES: tuple[ToolsetName, ...] = get_args(ToolsetName)
 
 _ALL_TOGETHER = """

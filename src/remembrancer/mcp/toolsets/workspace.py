@@ -20,7 +20,7 @@ from remembrancer.recall import search
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, MemoryType
 from remembrancer.text.indexing.passages import split_passages
-from remembrancer.upkeep import counts
+from remembrancer.upkeep import counts, usage
 from remembrancer.upkeep.health import health as store_health
 from remembrancer.version import __version__
 
@@ -234,7 +234,8 @@ def stats(call: Call, project: Text | None = None, agent_id: Text | None = None)
     namespaces = (call.ctx.caller.agent_namespace(agent_id),) if agent_id else None
     wanted = Filter(namespaces=namespaces, with_agents=True, projects=(project,) if project else ())
     totals, found = counts.totals(call.ctx), counts.breakdown(call.ctx, wanted)
-    unrecalled = found.total - found.recalled
+    cold = usage.gone_cold(call.ctx, wanted)
+    unrecalled = found.total - found.recalled - cold
     return _json(
         {
             "total": found.total,
@@ -250,7 +251,7 @@ def stats(call: Call, project: Text | None = None, agent_id: Text | None = None)
             "by_project": _named(found.by_project, 10),
             "by_scope": _named(found.by_scope, 10),
             "by_region": _named(found.by_domain),
-            "access": {"hot": found.recalled, "lukewarm": unrecalled, "warm": unrecalled, "cold": 0},
+            "access": {"hot": found.recalled, "lukewarm": unrecalled, "warm": unrecalled, "cold": cold},
             "age": found.by_age,
             "decay_candidates": found.sweep_candidates,
             "filter": {"project": project, "agent_id": agent_id},
@@ -303,5 +304,6 @@ def ingest(
 
 @toolset.tool("reads")
 def health(call: Call) -> Reply:
-    """Whether the server is up, and its version."""
-    return _json({"status": "ok", "version": __version__})
+    """Whether the store can be read and searched by meaning, and the server's version."""
+    problem = call.notice(store_health(call.ctx).problem)
+    return _json({"status": "degraded" if problem else "ok", "version": __version__, **when_set(notice=problem)})
