@@ -15,7 +15,7 @@ from remembrancer.records.caller import LOCAL_USER, Caller
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Item, Memory, Searchable, Status
 from remembrancer.settings import load_settings
-from remembrancer.upkeep import health
+from remembrancer.upkeep import health, settling
 from remembrancer.upkeep.opening import open_context
 
 
@@ -95,6 +95,10 @@ class Remembrancer:
     def forget(self, item_id: str, *, permanent: bool = False) -> lifecycle.Forgotten:
         return lifecycle.erase(self.context, item_id) if permanent else lifecycle.forget(self.context, item_id)
 
+    def plan_erase(self, item_id: str) -> lifecycle.Plan:
+        """All that `forget(permanent=True)` would take, as `parts`. It changes nothing."""
+        return lifecycle.plan_erase(self.context, item_id)
+
     def restore(self, item_id: str) -> Item:
         return lifecycle.restore(self.context, item_id)
 
@@ -103,6 +107,7 @@ class Remembrancer:
         return health.reindex(self.context)
 
     def close(self) -> None:
+        settling.finish(self.context)
         self.context.store.close()
 
     def __enter__(self) -> Self:

@@ -1,7 +1,7 @@
 """What every core function is handed: the store, the model, the settings, a caller and a clock."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Self
@@ -33,6 +33,8 @@ class Context:
     embeddings: Embeddings
     settings: Settings
     caller: Caller
+    # Brings what is derived up to date at the end of a write. Its rules live above this layer.
+    follow: Callable[["Context", Transaction], None]
     now: Clock = system_clock
 
     def acting_as(self, caller: Caller) -> Self:
@@ -45,10 +47,13 @@ class Context:
     def read(self) -> AbstractContextManager[Transaction]:
         return self.store.transaction(self.caller.user, "read")
 
-    def write(self, run_id: str | None = None) -> AbstractContextManager[Transaction]:
+    @contextmanager
+    def write(self, run_id: str | None = None) -> Iterator[Transaction]:
         """A durable transaction. With a run's id, everything that it changes can be undone."""
         self.caller.require_write()
-        return self.store.transaction(self.caller.user, "write", run_id)
+        with self.store.transaction(self.caller.user, "write", run_id) as tx:
+            yield tx
+            self.follow(self, tx)
 
     def lease(self, name: str) -> Lease:
         return Lease(self.store, self.caller.user, name, self.now)

@@ -6,7 +6,7 @@ import json
 import re
 import stat
 import sys
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import get_type_hints
@@ -29,14 +29,12 @@ from remembrancer.records.catalogue import record_types
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.items import Alias, Erasure, Memory, Message, Moment, Revision, Word
 from remembrancer.records.runs import Change
-from remembrancer.text.claims import claim_of
 from remembrancer.text.diary_entries import Quote
 from remembrancer.upkeep import health
 from tests.support.exports import bring, chatgpt_chat, exported, stored, texts, upload, write, zipped
 from tests.support.filling import MAY, fill, remember
 from tests.support.home import NO_MODEL
 
-CLAIM = json.loads(json.dumps(claim_of("Ada rows").plain() | {"distinctive": []}))
 DAY = DiaryEntry(id="d", namespace="a", span="day", label="2024-05-03", title="", summary="", updated_at=MAY)
 # What belongs to one store or one engine, and has no record type.
 MACHINERY = {"users", "leases", "state", "receipts", "tallies"}
@@ -94,10 +92,9 @@ def memories_of_any_shape(draw):
         fixed = {"id": table + number, "namespace": draw(st.sampled_from(["default", "agent:甲", "Zed"]))}
         fixed |= {"memory_id": "memories0", "other_id": "memories1", "message_id": "messages0", "item_table": "diary"}
         fixed |= {"term": number, "name": number, "span": "day", "label": f"2024-05-1{number}"}
-        fixed |= {"quotes": (Quote("m", "said", "", "Hi", 2.5)._asdict(),), "claim": CLAIM}
+        fixed |= {"quotes": (Quote("m", "said", "", "Hi", 2.5)._asdict(),)}
         kinds = get_type_hints(record_type)
-        names = record_type.__dataclass_fields__.keys() - {"table", "kind", "computed", "bookkeeping"}
-        names |= {"kind"} if table in ("runs", "proposals") else set()
+        names = {field.name for field in fields(record_type)} - {"occurred_on"}
         records.append(record_type(**{name: fixed.get(name) or draw(values_of(kinds[name])) for name in sorted(names)}))
     return records
 
@@ -220,7 +217,7 @@ def test_an_old_archive_does_not_refill_an_erased_namespace(local):
         (lambda data: data[: data.rindex(b'{"counts"')], "cut short"),
         (lambda data: data.replace(b"slate grey", b"slate gray"), "altered"),
         (lambda data: data + data, "damaged"),
-        (lambda data: data.replace(b'"version":1', b'"version":2'), "Upgrade"),
+        (lambda data: data.replace(b'"version":2', b'"version":3'), "Upgrade"),
         (lambda data: forged({"table": "credentials", "record": {"id": "key"}}), "not a record"),
         (lambda data: forged({"table": "memories", "record": {"id": "mem"}}), "namespace: Field required"),
         (lambda data: forged(Moment(id="a", namespace="a", content="\0", created_at=MAY)), "cannot be stored"),

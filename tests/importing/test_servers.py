@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from remembrancer.errors import InvalidInput
+from remembrancer.importing.report import ERASED, FORGOTTEN
 from remembrancer.memory import editing, fading, lifecycle, runs, saving
 from remembrancer.memory.drafts import Details, Draft
 from remembrancer.memory.graph import entity_graph
@@ -100,7 +101,7 @@ def test_what_was_forgotten_does_not_come_back_under_any_id(ctx, remove):
 
     report = upload(ctx, [KIREO, KIREO | {"id": "mem_01AGAIN"}])
 
-    assert (report.skipped, texts(ctx)) == ({"forgotten or erased earlier": 2}, [])
+    assert (report.skipped, texts(ctx)) == ({ERASED if remove is lifecycle.erase else FORGOTTEN: 2}, [])
 
 
 def test_a_memory_that_is_there_already_gains_the_old_id(local):

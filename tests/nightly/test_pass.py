@@ -275,6 +275,8 @@ def test_retention_removes_only_what_was_read_and_keeps_the_diary(home, ctx):
     lifecycle.erase(ctx, save(ctx, "The user is allergic to latex").id)
 
     assert diary_reading.entry(ctx, "day", date(2026, 3, 9)).summary == "I play the cello. I moved to Porto."
+    assert "latex" not in in_sight(ctx)
+    lifecycle.erase_hidden(ctx)
     assert "latex" not in everything(ctx)
 
 

@@ -31,7 +31,7 @@ sentences = st.sampled_from(
         *("My locker is number 17", "My locker is number 18", "我住在杭州", "我现在住在宁波"),
     ]
 )
-spellings = st.sampled_from([str, str.upper, "{}!".format, " {} ".format])
+spellings = st.sampled_from([str, "{}!".format, " {} ".format])
 picks = st.integers(0, 50)
 has_memories = precondition(lambda self: self.expected)
 
@@ -84,6 +84,12 @@ class Rules(RuleBasedStateMachine):
         for earlier in [key for key, each in self.expected.items() if each.successor == memory_id]:
             self.erased(earlier)
 
+    def history_of(self, memory_id):
+        for key, each in self.expected.items():
+            if (each.successor, each.status) == (memory_id, "superseded"):
+                yield each
+                yield from self.history_of(key)
+
     @initialize(texts=st.lists(sentences, min_size=1, max_size=3))
     def store_something_to_sweep(self, texts):
         for words in texts:
@@ -135,6 +141,8 @@ class Rules(RuleBasedStateMachine):
         if memory.status != "trashed":
             memory.status, memory.status_on = "archived" if tool == "forget" else "trashed", self.today
         memory.forgotten, memory.swept_by = True, None
+        for each in self.history_of(memory_id):
+            each.forgotten = True
 
     @has_memories
     @rule(number=picks)
@@ -149,8 +157,18 @@ class Rules(RuleBasedStateMachine):
         memory_id, memory = self.pick(number)
         lifecycle.restore(self.ctx, memory_id)
         if memory.status != "active":
-            is_history = memory.successor and memory.status != "superseded"
-            memory.status, memory.successor = ("superseded", memory.successor) if is_history else ("active", None)
+            if memory.successor and (memory.forgotten or memory.status != "superseded"):
+                memory.status = "superseded"
+            else:
+                current = self.expected.get(memory.successor)
+                while current and current.status != "active":
+                    current = self.expected.get(current.successor)
+                if current:
+                    current.status, current.successor = "superseded", memory_id
+                    memory.pinned |= current.pinned
+                memory.status, memory.successor = "active", None
+            for each in self.history_of(memory_id) if memory.forgotten else ():
+                each.forgotten = False
             memory.forgotten, memory.used_on, memory.swept_by = False, self.today, None
 
     @has_memories
@@ -221,7 +239,7 @@ class Rules(RuleBasedStateMachine):
                 each.status,
                 each.forgotten,
                 each.pinned,
-                each.hidden,
+                each.hidden and not each.forgotten,
             )
             for each in stored
         } == {

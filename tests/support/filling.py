@@ -39,6 +39,7 @@ def fill(ctx):
     projects.project_at(ctx, Place("/code/shop", "/code/shop", "example.com/acme/shop"))
     moments.keep(ctx, "We danced in the kitchen.")
     glossary.learn(ctx, "团子", "The cat", ["Dumpling"], ["团子 is hungry, again"])
+    notebook.write(ctx, "Plans", "- Row")
     notebook.write(ctx, "Plans", "- Sail\n- Sleep")
     upload(ctx, [{"id": "old-id", "memory": "Likes oolong"}])
     lifecycle.forget(ctx, remember(ctx, "My sister Imogen lives in Tromsø.").id)

@@ -222,7 +222,8 @@ def test_a_message_that_erasing_only_hid_is_kept_in_a_backup_that_had_learned_fr
 
     backups.restore(local.settings, backup.name)
 
-    assert (texts(local), [each.hidden for each in stored(local, Message)]) == ([], [True])
+    assert [(each.derived, each.hidden) for each in stored(local)] == [(True, True)]
+    assert [each.hidden for each in stored(local, Message)] == [True]
 
 
 def test_a_damaged_backup_goes_at_an_erase_but_never_the_last_without_a_new_one(sqlite_home, local):

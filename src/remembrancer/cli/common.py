@@ -35,11 +35,19 @@ def open_local(namespace: str | None = None, *, download: bool = True) -> Contex
 
 
 @contextmanager
-def opened(*, download: bool = True) -> Iterator[Context]:
-    """The store, as the user `local`."""
+def opened(namespace: str | None = None, project: str | None = None, *, download: bool = True) -> Iterator[Context]:
+    """The store, as the user `local`. A command passes the namespace and project that it was given, to be checked."""
+    from remembrancer.cli import output
+    from remembrancer.memory.listing import unknown_place
+    from remembrancer.upkeep import settling
+
     ctx = open_local(download=download)
     try:
+        notice = unknown_place(ctx, namespace, project)
         yield ctx
+        if notice:
+            output.warn(notice)
+        settling.finish(ctx)
     finally:
         ctx.store.close()
 

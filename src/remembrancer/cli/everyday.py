@@ -8,7 +8,6 @@ import typer
 from remembrancer.cli import output
 from remembrancer.cli.common import (
     AnyNamespace,
-    Id,
     Json,
     Limit,
     Namespace,
@@ -48,7 +47,7 @@ def remember(
     from remembrancer.memory import saving
     from remembrancer.memory.drafts import Draft
 
-    with opened(download=False) as ctx:
+    with opened(namespace, project, download=False) as ctx:
         draft = Draft(
             content=read_text(text),
             replaces=replaces,
@@ -92,7 +91,7 @@ def recall(
     """Search memories, moments and logged messages."""
     from remembrancer.recall import search
 
-    with opened() as ctx:
+    with opened(namespace, project) as ctx:
         wanted = Filter(
             namespaces=only(namespace),
             with_agents=True,
@@ -160,7 +159,7 @@ def list_memories(
         tags=tuple(tags or ()),
         projects=(project,) if project else (),
     )
-    with opened() as ctx:
+    with opened(namespace, project) as ctx:
         page = listing.by_standing(ctx, wanted, limit, offset)
         if json:
             output.print_json(page.memories)
@@ -168,41 +167,6 @@ def list_memories(
             output.memory_table(page.memories, ctx.zone())
     if page.has_more:
         output.warn(f"There are more. Go on with --offset {offset + limit}.")
-
-
-@commands.command(rich_help_panel=PANEL)
-def forget(
-    item_id: Id,
-    permanent: Annotated[bool, typer.Option("--permanent", help="Erase it from the disk, for good.")] = False,
-    json: Json = False,
-) -> None:
-    """Archive a memory, moment, word or message, or erase it."""
-    from remembrancer.memory import lifecycle
-
-    with opened() as ctx:
-        done = lifecycle.erase(ctx, item_id) if permanent else lifecycle.forget(ctx, item_id)
-    if json:
-        status = "erased" if permanent else done.item.status
-        output.print_json({"id": done.item.id, "status": status, "hidden_messages": done.hidden_messages})
-        return
-    output.say(
-        f"Erased {done.item.id}." if permanent else f"Forgot {done.item.id}. `remembrancer restore` undoes this."
-    )
-    if done.hidden_messages:
-        output.say(f"Also hid {output.count(done.hidden_messages, 'logged message')}; see `remembrancer hidden`.")
-        if permanent:
-            output.say("Hidden messages stay on the disk until you run `remembrancer hidden erase --all`.")
-
-
-@commands.command(rich_help_panel=PANEL)
-def restore(item_id: Id, json: Json = False) -> None:
-    """Bring back something that was archived, trashed or replaced."""
-    from remembrancer.memory import lifecycle
-
-    with opened() as ctx:
-        item = lifecycle.restore(ctx, item_id)
-    as_history = "" if item.status == "active" else " It is history; restore it again to make it current."
-    output.report(json, {"id": item.id, "status": item.status}, f"Restored {item.id}.{as_history}")
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -216,7 +180,7 @@ def diary(
     """Read the diary."""
     from remembrancer.memory.diary import diary_reading as reading
 
-    with opened() as ctx:
+    with opened(namespace) as ctx:
         entries = reading.named(ctx, when, namespace) if when else reading.latest_days(ctx, namespace)
     if json:
         output.print_json(entries)

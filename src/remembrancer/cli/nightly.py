@@ -105,7 +105,7 @@ def list_proposals(namespace: AnyNamespace = None, limit: Limit = 50, json: Json
     """List the proposals that wait for a decision."""
     from remembrancer.memory import review as reviewing
 
-    with opened() as ctx:
+    with opened(namespace) as ctx:
         found, zone = reviewing.proposals(ctx, "pending", namespace, limit), ctx.zone()
         waiting = reviewing.count_pending(ctx, namespace)
     if json:
@@ -172,7 +172,7 @@ def list_hidden(namespace: AnyNamespace = None, limit: Limit = 50, json: Json = 
     """List the hidden messages."""
     from remembrancer.memory import lifecycle
 
-    with opened() as ctx:
+    with opened(namespace) as ctx:
         found, zone = lifecycle.hidden_messages(ctx, namespace, limit), ctx.zone()
         total = lifecycle.count_hidden(ctx, namespace)
     if json:
@@ -194,12 +194,12 @@ def erase(
     yes: Yes = False,
     json: Json = False,
 ) -> None:
-    """Erase hidden messages for good, with what was learned from them."""
+    """Erase hidden messages for good, with the hidden memories that were learned from them."""
     from remembrancer.memory import lifecycle
 
     if bool(ids) == everything:
         raise InvalidInput("Give either the ids of hidden messages or --all.")
-    with opened() as ctx:
+    with opened(namespace) as ctx:
         if total := len(set(ids)) if ids else lifecycle.count_hidden(ctx, namespace):
             confirm(f"Erase {output.count(total, 'hidden message')}? This cannot be undone.", yes)
         erased = lifecycle.erase_hidden(ctx, ids or None, namespace)

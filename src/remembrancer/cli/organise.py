@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from remembrancer.cli import output
+from remembrancer.cli import forgetting, output
 from remembrancer.cli.common import (
     AnyNamespace,
     Id,
@@ -23,6 +23,7 @@ from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory
 
 commands = typer.Typer()
+commands.add_typer(forgetting.commands)
 PANEL = "Correct and arrange"
 
 
@@ -42,7 +43,7 @@ def edit(
     from remembrancer.memory import editing
     from remembrancer.memory.drafts import Details
 
-    with opened() as ctx:
+    with opened(namespace, project) as ctx:
         details = Details(
             content=None if text is None else read_text(text),
             type=type,
@@ -58,15 +59,21 @@ def edit(
 
 @commands.command(rich_help_panel=PANEL)
 def history(memory_id: Id, json: Json = False) -> None:
-    """Show a memory whole, with its edits and the versions before and after it."""
+    """Show a memory, moment, word or page whole, with its edits and the versions before and after it."""
     from remembrancer.memory import editing
 
     with opened() as ctx:
-        found, zone = editing.history(ctx, memory_id), ctx.zone()
+        (item, texts), zone = editing.earlier_texts(ctx, memory_id), ctx.zone()
+        found = editing.history(ctx, item.id) if isinstance(item, Memory) else None
     if json:
-        output.print_json(found)
+        output.print_json(found or {"item": item, "revisions": texts})
         return
-    output.say(f"{found.memory.content}\n")
+    output.say(f"{item.text}\n")
+    if found is None:
+        for each in reversed(texts):
+            details = "".join(f"\n{name}: {', '.join(values)}" for name, values in each.details.items() if values)
+            output.say(f"Until {output.minute(each.replaced_at, zone)} it read:\n{each.content}{details}\n")
+        return
     output.memory_table(found.versions, zone)
     if found.revisions:
         output.say()
@@ -102,13 +109,23 @@ def unpin(memory_id: Id, json: Json = False) -> None:
 
 
 @commands.command(rich_help_panel=PANEL)
+def unkeep(moment_id: Id, json: Json = False) -> None:
+    """Stop keeping a moment, without forgetting the line that it came from."""
+    from remembrancer.memory import moments
+
+    with opened() as ctx:
+        moment = moments.unkeep(ctx, moment_id)
+    output.report(json, {"id": moment.id, "status": moment.status}, f"{moment.id} is no longer kept. It is archived.")
+
+
+@commands.command(rich_help_panel=PANEL)
 def trash(
     memory_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Move this memory to the trash.")] = None,
     limit: Limit = 50,
     json: Json = False,
 ) -> None:
     """List the trash, or move a memory there. It is erased after 30 days."""
-    from remembrancer.memory import lifecycle, listing
+    from remembrancer.memory import lifecycle, listing, notebook
 
     with opened() as ctx:
         if memory_id is not None:
@@ -116,10 +133,15 @@ def trash(
             output.report(json, {"id": item.id, "status": item.status}, f"Moved {item.id} to the trash.")
             return
         found = listing.by_standing(ctx, Filter(with_agents=True, statuses=("trashed",)), limit).memories
+        names = listing.namespace_names(ctx)
+        pages = [page for name in names for page in notebook.pages(ctx, name, ["trashed"])]
         if json:
-            output.print_json(found)
-        else:
+            output.print_json([*found, *pages])
+            return
+        if found or not pages:
             output.memory_table(found, ctx.zone(), empty="The trash is empty.")
+        if pages:
+            output.table(("Notebook page",), ((f"{output.preview(page.text)}\n{page.id}",) for page in pages))
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -143,7 +165,7 @@ def erase_namespace(name: str, yes: Yes = False, json: Json = False) -> None:
 
     with opened() as ctx:
         contents = lifecycle.namespace_contents(ctx, name)
-        listed = ", ".join(f"{table}: {number:,}" for table, number in contents.items())
+        listed = ", ".join(f"{table}: {number:,}" for table, number in contents.items()) or "only in the backups"
         confirm(f"Erase everything in {name!r} ({listed})? This cannot be undone.", yes)
         erased = lifecycle.erase_namespace(ctx, name)
     output.report(json, erased, f"Erased the namespace {name!r}.")
@@ -154,7 +176,7 @@ def entity(name: str, limit: Limit = 50, namespace: AnyNamespace = None, json: J
     """Show an entity's neighbours in the graph."""
     from remembrancer.memory.graph import entity_graph
 
-    with opened() as ctx:
+    with opened(namespace) as ctx:
         edges = entity_graph.neighbours(ctx, name, Filter(namespaces=only(namespace), with_agents=True), limit)
     if json:
         output.print_json(edges)

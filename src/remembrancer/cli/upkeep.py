@@ -78,14 +78,26 @@ def runs(
 
 
 @commands.command(rich_help_panel=PANEL)
-def undo(run_id: Annotated[str, typer.Argument(metavar="RUN")], json: Json = False) -> None:
+def undo(
+    run_id: Annotated[str, typer.Argument(metavar="RUN")],
+    erase: Annotated[bool, typer.Option("--erase", help="Also erase what it added from the backups.")] = False,
+    json: Json = False,
+) -> None:
     """Reverse a run. What was edited since is left alone."""
     from remembrancer.memory import runs as recorded
 
     with opened() as ctx, output.progress_bar("Undoing") as progress:
-        done = recorded.undo(ctx, run_id, progress)
-    left = f"\nLeft alone, because they were edited since: {', '.join(done.left)}" if done.left else ""
-    output.report(json, done, f"Undone: removed {done.removed:,} and restored {done.restored:,}.{left}")
+        done = recorded.undo(ctx, run_id, progress, erase=erase)
+        in_backups = done.removed and not erase and ctx.store.engine.snapshots
+    lines = [f"Undone: removed {done.removed:,} and restored {done.restored:,}."]
+    lines += [f"These stay, because they were changed since: {', '.join(done.left)}"] if done.left else []
+    lines += ["What it added is erased from the backups too."] if erase else []
+    lines += (
+        [f"Backups may still hold what it added. To erase that: remembrancer undo {run_id} --erase"]
+        if in_backups
+        else []
+    )
+    output.report(json, done, "\n".join(lines))
 
 
 @commands.command(rich_help_panel=PANEL)

@@ -21,7 +21,7 @@ from remembrancer.storage.sqlite.engine import FILE_NAME
 from remembrancer.storage.transaction import Transaction
 
 FORMAT = "remembrancer-archive"
-VERSION = 1
+VERSION = 2
 # The run that loaded an archive tells of that one store, and so is not carried on to the next.
 RUN_KIND = "archive import"
 

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable
 from dataclasses import fields
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import cache
 from typing import Any
 
@@ -17,9 +17,8 @@ from remembrancer.records.base import Record
 from remembrancer.records.caller import checked_namespace
 from remembrancer.records.catalogue import record_types
 from remembrancer.records.diary import DiaryEntry
-from remembrancer.records.forgetting import Fingerprint
+from remembrancer.records.items import Memory
 from remembrancer.storage.rows import R
-from remembrancer.text.claims import Claim
 from remembrancer.text.clean import clean_text
 from remembrancer.text.diary_entries import Quote
 
@@ -27,15 +26,15 @@ from remembrancer.text.diary_entries import Quote
 # means that its journal is there too. Erasures come last, so that they keep out nothing of their own archive.
 CARRIED = (
     *("memories", "moments", "words", "pages", "messages", "diary"),
-    *("revisions", "mentions", "relations", "links", "aliases"),
-    *("citations", "proposals", "hidings", "traces"),
+    *("revisions", "earlier_texts", "mentions", "relations", "links", "aliases"),
+    *("citations", "proposals", "hidings"),
     "checkouts",
     *("changes", "runs", "erasures"),
 )
 # Who may reach the server. Never exported, and never rolled back by a restore.
 ACCESS = ("credentials", "oauth_clients", "failed_sign_ins")
-# Short-lived notes of what was added to prompts. Not exported.
-PASSING = ("turns",)
+# Short-lived notes of what was added to prompts, and of what was just erased. Not exported.
+PASSING = ("turns", "traces", "recent_erasures")
 
 _YEARS = range(999, 9999)
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
@@ -86,10 +85,9 @@ def _try_using(record: Record) -> None:
             raise ValueError
         for quote in record.quotes:
             _adapter(Quote).validate_json(json.dumps(Quote(**quote)), strict=True)
-    elif isinstance(record, Fingerprint):
-        _adapter(Claim).validate_json(json.dumps(record.claim), strict=True)
-        Claim.from_plain({name: value for name, value in record.claim.items() if name != "distinctive"})
-        _adapter(list[str]).validate_python(record.claim["distinctive"])
+    day = record.occurred_on if isinstance(record, Memory) else None
+    if day and date.fromisoformat(day).year not in _YEARS[1:]:
+        raise ValueError
 
 
 def _is_storable(value: Any) -> bool:

@@ -96,6 +96,9 @@ def _item_notes(ctx: Context, tx: Transaction) -> Iterator[tuple[str, str, str]]
 
 def _properties(record: Record, text_field: str) -> dict[str, Any]:
     plain, properties = tables.to_plain(record), {}
+    if isinstance(record, Memory) and record.occurred_on:
+        # One property, so that editing it is enough.
+        plain |= {"occurred_at": record.occurred_on, "occurred_on": None}
     for field in fields(record):
         value = plain[field.name]
         is_default = value in (None, "", (), {}) or (field.default is not MISSING and value == field.default)

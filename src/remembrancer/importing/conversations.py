@@ -6,11 +6,12 @@ from datetime import datetime, timedelta
 
 from remembrancer.importing.fields import Fields
 from remembrancer.importing.job import BATCH_WEIGHT, RECORD_WEIGHT, Job
-from remembrancer.importing.report import KNOWN
+from remembrancer.importing.report import ERASED, KNOWN
 from remembrancer.memory import checks
 from remembrancer.memory.conversations import message_log
 from remembrancer.memory.conversations.message_log import Line
 from remembrancer.records.base import digest
+from remembrancer.records.items import Message
 from remembrancer.storage.queries import transfer_queries
 from remembrancer.storage.transaction import Transaction
 
@@ -35,14 +36,17 @@ class Lines:
             live := transfer_queries.first_logged_live(tx, job.namespace, self.conversation_id)
         ):
             lines = [line for line in lines if line.created_at and line.created_at < live - _HOOK_DELAY]
+        new, erased = message_log.unlogged(
+            tx, lines, self.conversation_id, job.namespace, include_erased=job.include_erased
+        )
         if job.would_repeat(digest(self.conversation_id, *(line.digest for line in lines))):
-            added = 0
-        elif job.dry_run:
-            added = len(message_log.unlogged(tx, lines, self.conversation_id, job.namespace))
-        else:
-            added = len(message_log.append(job.ctx, tx, lines, self.conversation_id, job.namespace, self.project))
-        job.report.store("messages", added)
-        job.report.skip(KNOWN, len(self.lines) - added)
+            new = []
+        elif not job.dry_run:
+            place = (self.conversation_id, job.namespace, self.project)
+            message_log.append(job.ctx, tx, new, *place, resent=False, sparing=job.spares)
+        job.report.store("messages", len(new))
+        job.report.skip(ERASED, erased)
+        job.report.skip(KNOWN, len(self.lines) - len(new) - erased)
 
 
 def add_conversation(
@@ -68,11 +72,21 @@ def add_conversation(
         job.report.skip("empty conversations")
         return
     lines = _all_dated(lines, began_at)
-    name = checks.label("id", f"{source}:{its_id or digest(lines[0].digest, lines[0].created_at)}")
+    name = checks.label("id", f"{source}:{its_id or _made_up_id(job, source, lines[0])}")
     project = checks.label("project", project) or job.project
     for part, start in enumerate(range(0, len(lines), _LINES_PER_CONVERSATION), start=1):
         for stretch, weight in _stretches(lines[start : start + _LINES_PER_CONVERSATION]):
             job.add(where, Lines(name if part == 1 else f"{name}/{part}", project, stretch, weight))
+
+
+def _made_up_id(job: Job, source: str, first: Line) -> str:
+    """Where the time will do, it is not made from the first line's words, since it would outlive an erase of them."""
+    from_words = digest(first.digest, first.created_at)
+    with job.ctx.read() as tx:
+        is_stored = tx[Message].first(namespace=job.namespace, conversation_id=f"{source}:{from_words}")
+    if is_stored or first.created_at is None:
+        return from_words
+    return digest(first.created_at.timestamp(), first.role, first.name, len(first.content))
 
 
 def branch_ending_at(job: Job, leaf: str | None, nodes: Mapping[str, Fields], parent_field: str) -> list[Fields]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import PurePath
 from typing import Any
 
 from remembrancer import limits
@@ -13,20 +14,21 @@ from remembrancer.exporting import reach, tables
 from remembrancer.importing import own_records
 from remembrancer.importing.job import RECORD_WEIGHT, Job
 from remembrancer.importing.report import EMPTY, FORGOTTEN, KNOWN
-from remembrancer.memory import editing, saving
-from remembrancer.memory.drafts import Draft, Triple, tagged_date
-from remembrancer.memory.forgetting import hiding
+from remembrancer.memory import saving
+from remembrancer.memory.drafts import Details, Draft, Triple, tagged_date
+from remembrancer.memory.forgetting import citations
 from remembrancer.memory.graph import entity_graph
+from remembrancer.memory.lifecycle import erasures, following, versions
 from remembrancer.records.base import digest
-from remembrancer.records.forgetting import Citation
-from remembrancer.records.items import Alias, Erasure, Memory
+from remembrancer.records.items import Alias, Memory
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.clean import clean_text
 from remembrancer.text.secrets import MASK, find_secret, mask_secrets
 
 # What a later copy of a memory may change.
 _REVISED = (
-    *("content", "words_digest", "domain", "type", "importance", "tags", "entities", "metadata", "occurred_at"),
+    *("content", "words_digest", "domain", "type", "importance", "tags", "entities", "metadata"),
+    *("occurred_at", "occurred_on"),
     *("updated_at", "status", "status_at", "forgotten", "superseded_by_id", "valid_until"),
 )
 
@@ -76,15 +78,21 @@ def add_memory(
     draft = masked_draft(**{"namespace": job.namespace, **details, "project": details.get("project") or job.project})
     memory = saving.new_memory(job.ctx, draft)
     ids = [clean_text(each)[: limits.LABEL_CHARACTERS] for each in old_ids if each]
-    origin = digest(source, *(ids[:1] or (memory.namespace, memory.project, memory.content, memory.occurred_at)))
+    if ids:
+        memory_id, origin = id_for("mem", ids[0]), digest(source, ids[0])
+    else:
+        # Its id and origin outlive an erase, so only an alias is made from its text.
+        place = (source, memory.namespace, memory.project)
+        memory_id, origin = memory.id, digest(*place, PurePath(where).name, len(memory.content))
+        ids = [erasures.TEXT_ALIAS + digest(*place, memory.content, memory.occurred_at)]
     created_at = created_at or updated_at or memory.created_at
     memory = replace(
         memory,
-        id=id_for("mem", ids[0] if ids else origin),
+        id=memory_id,
         origin=origin,
         created_at=created_at,
         updated_at=updated_at or created_at,
-        occurred_at=memory.occurred_at or tagged_date(memory.tags, job.zone),
+        **Details(occurred_at=None if memory.occurred_at else tagged_date(memory.tags, job.zone)).sent(),
         **{name: value for name, value in state.items() if value is not None},
     )
     job.add(where, ForeignMemory(memory, ids, draft.relations, updated_at))
@@ -116,9 +124,11 @@ class ForeignMemory:
             raise Forbidden(own_records.OUT_OF_REACH)
         if stored := tx[Memory].get(memory.id):
             self._revise(job, tx, stored)
-        elif tx[Erasure].count(id=ids) or own_records.is_forgotten(job, tx, memory):
-            job.report.skip(FORGOTTEN)
-        elif tx[Alias].count(id=ids) or job.would_repeat(memory.id):
+        elif known := self._under_another_id(tx, ids):
+            job.report.skip(FORGOTTEN if known.is_forgotten else KNOWN)
+        elif reason := own_records.reason_to_leave_out(job, tx, memory, self.old_ids):
+            job.report.skip(reason)
+        elif tx[Alias].count(id=ids) or job.would_repeat(ids[-1]):
             job.report.skip(KNOWN)
         elif memory.status == "active" and not memory.supersedes_id and (repeat := saving.find_repeat(tx, memory)):
             job.report.skip(KNOWN)
@@ -127,12 +137,16 @@ class ForeignMemory:
             job.report.store("memories")
             if not job.dry_run:
                 tx[Memory].put(memory)
-                cited = memory.source_message_ids if memory.derived else ()
-                tx[Citation].put(
-                    *(Citation(id=digest(memory.id, each), memory_id=memory.id, message_id=each) for each in cited)
-                )
-                hiding.hide_new_repeats(job.ctx, tx, [memory])
+                citations.record(tx, [memory] if memory.derived else [])
+                following.arrived(job.ctx, tx, [memory], job.spares)
             self._attach(job, tx, memory)
+
+    def _under_another_id(self, tx: Transaction, ids: list[str]) -> Memory | None:
+        # Format 1 made the id of a memory that had none from its text.
+        by_text = [each.removeprefix(erasures.TEXT_ALIAS) for each in ids if each.startswith(erasures.TEXT_ALIAS)]
+        return tx[Memory].first(
+            id=[*(each.item_id for each in tx[Alias].find(id=ids)), *(id_for("mem", each) for each in by_text)]
+        )
 
     def _attach(self, job: Job, tx: Transaction, memory: Memory) -> None:
         if not job.dry_run:
@@ -142,11 +156,13 @@ class ForeignMemory:
     def _revise(self, job: Job, tx: Transaction, stored: Memory) -> None:
         """Take a change made at the source, unless the memory was changed or put away here since."""
         is_later = self.revised_at is not None and self.revised_at > stored.updated_at
-        differs = (self.memory.words_digest, self.memory.status) != (stored.words_digest, stored.status)
-        if not (is_later and differs and stored.status == "active"):
+        differs = (self.memory.content, self.memory.status) != (stored.content, stored.status)
+        # What has faded or become history here is still forgotten when its source deletes it.
+        is_open = stored.status == "active" or (self.memory.forgotten and not stored.forgotten)
+        if not (is_later and differs and is_open):
             job.report.skip(FORGOTTEN if stored.forgotten and not self.memory.forgotten else KNOWN)
             return
         job.report.store("changed memories")
         if not job.dry_run:
-            editing.keep_revision(tx, stored, job.ctx.now())
+            versions.keep_revision(tx, stored, job.ctx.now())
             tx[Memory].put(replace(stored, **{name: getattr(self.memory, name) for name in _REVISED}))

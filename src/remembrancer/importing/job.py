@@ -10,6 +10,7 @@ from remembrancer.errors import Forbidden, InvalidInput, RemembrancerError
 from remembrancer.importing.report import Report
 from remembrancer.memory import checks, runs
 from remembrancer.records.caller import DEFAULT_NAMESPACE
+from remembrancer.records.forgetting import ERASED_CAUSE
 from remembrancer.storage.transaction import Transaction
 
 # Work is measured in characters of text, and a record costs as much as this many.
@@ -64,6 +65,10 @@ class Job:
 
     def has_met(self, key: str) -> bool:
         return key in self._met
+
+    def spares(self, cause_id: str) -> bool:
+        """Whether a cause hides nothing of this import: its own archive says what it hid, or it was asked back."""
+        return self.has_met(f"stored {cause_id}") or (self.include_erased and cause_id.startswith(ERASED_CAUSE))
 
     def would_repeat(self, key: str) -> bool:
         """A dry run cannot find in the store what it would have stored a moment ago."""

@@ -7,11 +7,12 @@ from typing import Any
 from remembrancer.exporting import tables
 from remembrancer.exporting.reach import may_hold
 from remembrancer.importing.job import Job
-from remembrancer.importing.report import FORGOTTEN, KNOWN
-from remembrancer.memory import lifecycle
-from remembrancer.memory.forgetting import hiding
+from remembrancer.importing.report import ERASED, FORGOTTEN, KNOWN
+from remembrancer.memory import lifecycle, zones
+from remembrancer.memory.lifecycle import erasures, following
 from remembrancer.records.base import Record
 from remembrancer.records.diary import DiaryEntry
+from remembrancer.records.forgetting import ERASED_CAUSE
 from remembrancer.records.items import Alias, Erasure, Item, Memory, MemoryPart, Page, Word
 from remembrancer.records.runs import Change, Run
 from remembrancer.storage.queries import transfer_queries
@@ -25,11 +26,16 @@ _ORPHAN = "belongs to something changed or left out"
 _NAME_FIELDS: dict[type[Record], str] = {Word: "term", Page: "name", DiaryEntry: "label"}
 
 
-def is_forgotten(job: Job, tx: Transaction, memory: Memory) -> bool:
+def reason_to_leave_out(job: Job, tx: Transaction, item: Item, other_ids: Sequence[str] = ()) -> str | None:
+    """For an item that the store does not have."""
+    if lifecycle.was_erased(tx, item, include_erased=job.include_erased, other_ids=other_ids):
+        return ERASED
+    if not isinstance(item, Memory):
+        return None
     # One file can hold a forgotten memory, and the same words saved again later.
-    if memory.forgotten:
-        job.meet(memory.words_digest)
-    return not job.has_met(memory.words_digest) and lifecycle.was_forgotten(tx, memory)
+    if item.forgotten:
+        job.meet(item.words_digest)
+    return FORGOTTEN if not job.has_met(item.words_digest) and erasures.has_forgotten_twin(tx, item) else None
 
 
 @dataclass(frozen=True)
@@ -40,8 +46,10 @@ class Records:
     weight: int
 
     def store(self, job: Job, tx: Transaction) -> None:
-        gate = _Gate(job, tx, self.records)
-        accepted = [record for record in self.records if gate.accepts(record)]
+        zone = job.ctx.zone(tx)
+        records = [zones.placed(each, zone) if isinstance(each, Memory) else each for each in self.records]
+        gate = _Gate(job, tx, records)
+        accepted = [record for record in records if gate.accepts(record)]
         job.report.store(gate.type.table, len(accepted))
         if job.dry_run:
             return
@@ -49,7 +57,9 @@ class Records:
             transfer_queries.put_journal(tx, [each for each in accepted if isinstance(each, Change)])
         else:
             tx[gate.type].put(*accepted)
-            hiding.hide_new_repeats(job.ctx, tx, accepted)
+            for each in (each for each in accepted if isinstance(each, Item) and each.is_forgotten):
+                job.meet(f"stored {each.id}")
+            following.arrived(job.ctx, tx, accepted, job.spares)
 
 
 class _Gate:
@@ -63,7 +73,9 @@ class _Gate:
         named = list({each for record in records for each in tables.references(record)})
         self._stored: dict[str, Record] = tx[self.type].get_many(ids)
         self._places = transfer_queries.namespaces_of(tx, ids + named) if self.type is not Change else {}
-        self._erased = set(tx[Erasure].ids(id=ids + named))
+        erased = [] if job.include_erased else tx[Erasure].ids(id=ids + named)
+        # What was brought back since is here again, and the cause of a hiding is no record.
+        self._erased = {each for each in erased if each not in self._places and not each.startswith(ERASED_CAUSE)}
         self._runs = set(tx[Run].ids(id=named)) if self.type is Change else set()
         self._names: set[tuple[str, str]] = set()
 
@@ -74,7 +86,8 @@ class _Gate:
             if checksum(self._stored[record.id]) != checksum(record):
                 # It has moved on since, so what hung on it then stays out.
                 job.meet(_left_out(record.id))
-            job.report.skip(KNOWN)
+            is_put_away = isinstance(stored := self._stored[record.id], Item) and stored.is_forgotten
+            job.report.skip(FORGOTTEN if is_put_away and not getattr(record, "is_forgotten", False) else KNOWN)
             return False
         if fault := self._fault(record):
             job.report.refuse(f"{record.table} {record.id[:80]}", fault)
@@ -101,10 +114,12 @@ class _Gate:
 
     def _reason_to_skip(self, record: Record) -> str | None:
         named = tables.references(record)
-        if record.id in self._erased or (isinstance(record, Memory) and is_forgotten(self._job, self._tx, record)):
-            return FORGOTTEN
-        if isinstance(record, Page | DiaryEntry) and self._went_with_its_namespace(record):
-            return FORGOTTEN
+        if record.id in self._erased or (
+            isinstance(record, Page | DiaryEntry) and self._went_with_its_namespace(record)
+        ):
+            return ERASED
+        if isinstance(record, Memory) and (reason := reason_to_leave_out(self._job, self._tx, record)):
+            return reason
         if isinstance(record, Erasure) and record.id in self._places:
             return "erased there, but kept here"
         if not isinstance(record, Item) and any(each in self._erased or self._is_left_out(each) for each in named):
@@ -118,15 +133,21 @@ class _Gate:
         return None
 
     def _went_with_its_namespace(self, record: Page | DiaryEntry) -> bool:
-        erasure = self._tx[Erasure].get(lifecycle.namespace_key(record.namespace))
-        return erasure is not None and record.updated_at <= erasure.erased_at
+        erasure = self._tx[Erasure].get(erasures.namespace_key(record.namespace))
+        return not self._job.include_erased and erasure is not None and record.updated_at <= erasure.erased_at
 
     def _is_left_out(self, record_id: str) -> bool:
         return self._job.has_met(_left_out(record_id))
 
     def _is_name_taken(self, record: Any, field: str) -> bool:
         name = (record.namespace, getattr(record, field))
-        is_taken = name in self._names or self._tx[self.type].count(**{"namespace": name[0], field: name[1]}) > 0
+        same = {"namespace": name[0], field: name[1]}
+        if isinstance(record, Page):
+            # A deleted page gives up its name.
+            if record.status != "active":
+                return False
+            same["status"] = "active"
+        is_taken = name in self._names or self._tx[self.type].count(**same) > 0
         self._names.add(name)
         return is_taken
 

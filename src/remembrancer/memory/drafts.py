@@ -13,7 +13,7 @@ from remembrancer import limits
 from remembrancer.errors import InvalidInput
 from remembrancer.memory import checks
 from remembrancer.records.items import MEMORY_TYPES, TYPES, MemoryType, Type
-from remembrancer.text.dates.times import parse_time
+from remembrancer.text.dates.times import bare_date, parse_time
 
 Triple = tuple[str, str, str]
 
@@ -64,7 +64,9 @@ class Details:
     response_tendency: str | None = None
 
     def sent(self) -> dict[str, Any]:
-        return {each.name: value for each in fields(Details) if (value := getattr(self, each.name)) is not None}
+        """As fields of `Memory`."""
+        values = {each.name: value for each in fields(Details) if (value := getattr(self, each.name)) is not None}
+        return values | ({"occurred_on": bare_date(self.occurred_at)} if self.occurred_at else {})
 
     def checked(self) -> Self:
         values = {name: getattr(self, name, None) for name in _CHECKS}

@@ -1,17 +1,14 @@
 """Changing a memory in place, and reading how it changed."""
 
-from dataclasses import dataclass, fields, replace
-from datetime import datetime, timedelta
+from dataclasses import dataclass, replace
 
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
 from remembrancer.memory import checks, lookup
-from remembrancer.memory.diary import diary_writing
 from remembrancer.memory.drafts import Details
-from remembrancer.memory.graph import entity_graph
-from remembrancer.records.base import digest, new_id
-from remembrancer.records.items import Memory, Revision
-from remembrancer.storage.queries import memory_queries
+from remembrancer.memory.lifecycle.versions import keep_revision as keep_revision
+from remembrancer.records.base import digest
+from remembrancer.records.items import EarlierText, Item, Memory, Revision
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text import classify
 from remembrancer.text.indexing.terms import same_words
@@ -53,25 +50,10 @@ def edit(ctx: Context, memory_id: str, details: Details) -> Memory:
             return old
         now = ctx.now()
         memory = replace(old, **changes, updated_at=now, used_at=now, derived=False)
-        reworded = (memory.content, memory.namespace) != (old.content, old.namespace)
-        memory = replace(memory, digested=memory.digested and not reworded)
         keep_revision(tx, old, now)
         tx[Memory].put(memory)
-        if reworded:
-            diary_writing.invalidate(ctx, tx, [old])
-            diary_writing.rewrite_stale(ctx, tx)
-        entity_graph.refresh_mentions(tx, [memory])
     ctx.embeddings.embed_saved(ctx.caller.user, memory.id)
     return memory
-
-
-def keep_revision(tx: Transaction, memory: Memory, now: datetime) -> None:
-    # Cursors rely on these times rising, whatever the clock does.
-    last = memory_queries.last_edit(tx)
-    replaced_at = now if last is None else max(now, last + timedelta(microseconds=1))
-    kept = {each.name: getattr(memory, each.name) for each in fields(Revision) if hasattr(memory, each.name)}
-    kept |= {"id": new_id("rev"), "memory_id": memory.id, "replaced_at": replaced_at}
-    tx[Revision].put(Revision(**kept))
 
 
 def history(ctx: Context, memory_id: str) -> History:
@@ -86,6 +68,13 @@ def history(ctx: Context, memory_id: str) -> History:
         revisions = [each for each in tx[Revision].find(memory_id=memory.id) if ctx.caller.may_read(each.namespace)]
     versions.sort(key=lambda version: (version.superseded_by_id is None, version.created_at))
     return History(memory, versions, sorted(revisions, key=lambda revision: revision.replaced_at))
+
+
+def earlier_texts(ctx: Context, item_id: str) -> tuple[Item, list[EarlierText]]:
+    """Any item, in whatever state, with how it read before if it is a moment, word or page. Oldest first."""
+    with ctx.read() as tx:
+        item = lookup.find_item(ctx, tx, item_id, lookup.ITEM_TYPES)
+        return item, sorted(tx[EarlierText].find(item_id=item.id), key=lambda each: each.replaced_at)
 
 
 def with_earlier_versions(tx: Transaction, memory: Memory) -> list[Memory]:

@@ -1,16 +1,16 @@
 """Archiving what has gone unused. Nothing here destroys, and every sweep can be undone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from remembrancer.context import Context
 from remembrancer.memory import runs
+from remembrancer.memory.lifecycle import states
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory
 from remembrancer.storage.conditions import Condition, equal
 from remembrancer.storage.queries import memory_queries, night_queries
-from remembrancer.storage.transaction import Transaction
 
 MAX_IDLE_DAYS = 90
 MAX_IDLE_DAYS_IF_RECALLED = 365
@@ -43,13 +43,9 @@ def sweep(ctx: Context, *, dry_run: bool = False) -> Swept:
         if dry_run:
             return Swept(memories, remaining)
         run = runs.begin(ctx, tx, "sweep", ctx.caller.namespaces)
-        archive(ctx, tx.for_run(run.id), memories)
+        states.shelve(tx.for_run(run.id), memories, ctx.now())
         runs.finish(ctx, tx, run.id, {"archived": len(memories)})
     return Swept(memories, remaining, run.id)
-
-
-def archive(ctx: Context, tx: Transaction, memories: Sequence[Memory]) -> None:
-    tx[Memory].put(*(replace(memory, status="archived", status_at=ctx.now()) for memory in memories))
 
 
 def expiring(ctx: Context) -> Condition:

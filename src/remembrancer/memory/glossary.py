@@ -6,6 +6,7 @@ from remembrancer import limits
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
 from remembrancer.memory import checks, lookup
+from remembrancer.memory.lifecycle import versions
 from remembrancer.recall.query import words_used
 from remembrancer.records.base import new_id
 from remembrancer.records.items import Status, Word
@@ -21,7 +22,7 @@ def learn(
     *,
     editing: str | None = None,
 ) -> Word:
-    """Add a word, or replace everything about the one with this exact term.
+    """Add a word, or replace everything about the one with this exact term, whose earlier text is kept.
 
     A form sends `editing`, the id of the word that it shows or "" for a new one, so that it replaces no other.
     """
@@ -45,8 +46,12 @@ def learn(
             examples=examples,
             created_at=old.created_at if old else now,
             updated_at=now,
+            origin=old.origin if old else None,
         )
-        tx[Word].put(word)
+        if old:
+            versions.revise(tx, old, word, now)
+        else:
+            tx[Word].put(word)
     return word
 
 

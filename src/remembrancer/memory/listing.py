@@ -2,13 +2,15 @@
 
 import base64
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
+from difflib import get_close_matches
 
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
-from remembrancer.records.filters import Filter
-from remembrancer.records.items import Memory
+from remembrancer.records.filters import AGENT_PREFIX, Filter
+from remembrancer.records.items import STATUSES, Memory
 from remembrancer.storage.queries import memory_queries, overview_queries
 from remembrancer.storage.queries.memory_queries import Namespace, Order, Place
 from remembrancer.storage.rows import to_column
@@ -84,3 +86,29 @@ def on_day(ctx: Context, wanted: Filter, day: date) -> Filter:
     zone = ctx.zone()
     start, next_start = (datetime.combine(each, time(), zone) for each in (day, day + timedelta(days=1)))
     return replace(wanted, about_from=start, about_to=next_start - timedelta(microseconds=1))
+
+
+def unknown_place(ctx: Context, namespace: str | None, project: str | None) -> str | None:
+    """A notice if nothing is stored under the namespace or project that a call names, as after a slip in spelling."""
+    project = " ".join((project or "").split())
+    if namespace is None and not project:
+        return None
+    name = ctx.caller.namespace(namespace)
+    # An agent's private namespace is looked into, and suggested, only for a call that names one.
+    reach = ctx.caller.confine(Filter(statuses=STATUSES, with_agents=name.startswith(AGENT_PREFIX)))
+    with ctx.read() as tx:
+        if name != ctx.caller.default_namespace:
+            used = overview_queries.used_namespaces(tx)
+            if name not in used:
+                return _nothing_under("namespace", name, filter(reach.covers, used | {ctx.caller.default_namespace}))
+        projects = overview_queries.tally(tx, reach, "project") if project else ()
+        if project and project not in projects and not overview_queries.has_messages_in(tx, reach, project):
+            return _nothing_under("project", project, projects)
+    return None
+
+
+def _nothing_under(what: str, name: str, known: Iterable[str]) -> str:
+    by_lower_case = {each.lower(): each for each in known}
+    close = get_close_matches(name.lower()[:200], by_lower_case, 1)
+    hint = f" Did you mean {by_lower_case[close[0]]!r}?" if close else ""
+    return f"The {what} {name[:200]!r} held nothing before this call.{hint}"

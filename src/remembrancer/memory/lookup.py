@@ -6,12 +6,12 @@ from typing import TypeVar
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput, NotFound
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Alias, Item, Memory, Message, Moment, Word
+from remembrancer.records.items import Alias, Item, Memory, Message, Moment, Page, Word
 from remembrancer.storage.transaction import Transaction
 
 T = TypeVar("T", bound=Item)
 
-ITEM_TYPES: tuple[type[Item], ...] = (Memory, Moment, Word, Message)
+ITEM_TYPES: tuple[type[Item], ...] = (Memory, Moment, Word, Message, Page)
 
 
 def reach(ctx: Context, namespace: str | None = None) -> Filter:

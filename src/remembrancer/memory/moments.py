@@ -6,6 +6,7 @@ from dataclasses import replace
 from remembrancer.context import Context
 from remembrancer.errors import NotFound
 from remembrancer.memory import checks, lookup
+from remembrancer.memory.lifecycle import states, versions
 from remembrancer.records.base import new_id
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Message, Moment
@@ -38,10 +39,18 @@ def keep_message(ctx: Context, message_id: str) -> Moment:
 def edit(ctx: Context, moment_id: str, content: str) -> Moment:
     content = checks.text("content", content)
     with ctx.write() as tx:
-        moment = replace(lookup.find_item(ctx, tx, moment_id, [Moment]), content=content)
-        tx[Moment].put(moment)
+        old = lookup.find_item(ctx, tx, moment_id, [Moment])
+        versions.revise(tx, old, moment := replace(old, content=content), ctx.now())
     ctx.embeddings.embed_saved(ctx.caller.user, moment.id)
     return moment
+
+
+def unkeep(ctx: Context, moment_id: str) -> Moment:
+    """Archive a moment without forgetting it, so the line that it was kept from stays in sight."""
+    with ctx.write() as tx:
+        moment = lookup.find_item(ctx, tx, moment_id, [Moment])
+        states.shelve(tx, [moment] if moment.status == "active" else [], ctx.now())
+        return lookup.find_item(ctx, tx, moment.id, [Moment])
 
 
 def newest(ctx: Context, wanted: Filter, limit: int, offset: int = 0) -> list[Moment]:

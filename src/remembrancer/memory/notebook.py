@@ -1,23 +1,26 @@
 """Named pages of running notes, which are never recalled and never changed automatically."""
 
+from collections.abc import Sequence
+
 from remembrancer import limits
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput, NotFound, TooLarge
 from remembrancer.memory import checks
+from remembrancer.memory.lifecycle import states, versions
 from remembrancer.records.base import digest, new_id
-from remembrancer.records.items import Page
+from remembrancer.records.items import Page, Status
 
 
-def pages(ctx: Context, namespace: str | None = None) -> list[Page]:
+def pages(ctx: Context, namespace: str | None = None, statuses: Sequence[Status] = ("active",)) -> list[Page]:
     """The latest edit first."""
     with ctx.read() as tx:
-        found = tx[Page].find(namespace=ctx.caller.namespace(namespace))
+        found = tx[Page].find(namespace=ctx.caller.namespace(namespace), status=list(statuses))
     return sorted(found, key=lambda page: page.updated_at, reverse=True)
 
 
 def read(ctx: Context, name: str, namespace: str | None = None) -> Page | None:
     with ctx.read() as tx:
-        return tx[Page].first(namespace=ctx.caller.namespace(namespace), name=_page_name(name))
+        return tx[Page].first(namespace=ctx.caller.namespace(namespace), name=_page_name(name), status="active")
 
 
 def write(
@@ -36,10 +39,10 @@ def write(
     name, namespace = _page_name(name), ctx.caller.namespace(namespace)
     content = checks.text("content", content, limits.PAGE_CHARACTERS)
     with ctx.write() as tx:
-        now, old = ctx.now(), tx[Page].first(namespace=namespace, name=name)
+        now, old = ctx.now(), tx[Page].first(namespace=namespace, name=name, status="active")
         if based_on is not None and old and based_on != version(old):
             raise InvalidInput(f"The page {name!r} holds text that you have not seen. Open it again, then edit it.")
-        if old is None and tx[Page].count(namespace=namespace) >= limits.PAGES_PER_NAMESPACE:
+        if old is None and tx[Page].count(namespace=namespace, status="active") >= limits.PAGES_PER_NAMESPACE:
             raise TooLarge(f"The notebook is full at {limits.PAGES_PER_NAMESPACE} pages. Merge or delete some first.")
         if old and append:
             content = f"{old.content}\n{content}"
@@ -52,7 +55,10 @@ def write(
             created_at=old.created_at if old else now,
             updated_at=now,
         )
-        tx[Page].put(page)
+        if old and not append:
+            versions.revise(tx, old, page, now)
+        else:
+            tx[Page].put(page)
     return page, old is None
 
 
@@ -61,13 +67,13 @@ def version(page: Page) -> str:
 
 
 def delete(ctx: Context, name: str, namespace: str | None = None) -> Page:
+    """Into the trash, where it can be restored or erased by its id."""
     name = _page_name(name)
     with ctx.write() as tx:
-        page = tx[Page].first(namespace=ctx.caller.namespace(namespace), name=name)
+        page = tx[Page].first(namespace=ctx.caller.namespace(namespace), name=name, status="active")
         if page is None:
             raise NotFound(f"The notebook has no page named {name!r}. List the pages to see their names.")
-        tx[Page].delete(page.id)
-    return page
+        return states.put_away(tx, page, "trashed", ctx.now())
 
 
 def _page_name(name: str) -> str:

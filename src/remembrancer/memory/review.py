@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from remembrancer import limits
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput, NotFound
-from remembrancer.memory import checks, editing, lookup, runs, saving
+from remembrancer.memory import checks, lookup, runs, saving
 from remembrancer.memory.drafts import Draft, is_date_tag
-from remembrancer.records.items import Memory
+from remembrancer.memory.lifecycle import states, versions
+from remembrancer.records.items import Memory, Revision
 from remembrancer.records.review import Decision, Proposal, ProposalKind, proposal_id
 from remembrancer.storage.queries import review_queries
 from remembrancer.storage.transaction import Transaction
@@ -58,7 +59,9 @@ def approve(ctx: Context, proposal_id: str) -> Merged:
         keep, retire = (
             lookup.find_active(ctx, tx, each, proposal.namespace) for each in (proposal.memory_id, proposal.other_id)
         )
-        run = runs.begin(ctx, tx, "review", [proposal.namespace])
+        if any(_was_edited_since(tx, each, proposal) for each in (keep, retire)):
+            raise InvalidInput(f"{proposal.id} is about words that have been edited since. Reject it.")
+        run = runs.begin(ctx, tx, runs.APPROVAL, [proposal.namespace])
         merged = _retire(ctx, tx.for_run(run.id), keep, [retire], proposal.kind)
         runs.finish(ctx, tx, run.id, {"approved": 1})
     return merged
@@ -101,17 +104,14 @@ def split(ctx: Context, memory_id: str) -> list[Memory]:
     """Make current again what was merged into a memory. One that the merge itself wrote is archived."""
     with ctx.write() as tx:
         memory, now = lookup.find_memory(ctx, tx, memory_id), ctx.now()
-        parts = [
-            replace(part, status="active", status_at=now, used_at=now, superseded_by_id=None, valid_until=None)
-            for part in _parts(ctx, tx, memory)
-        ]
+        parts = [versions.as_current(part, now) for part in _parts(ctx, tx, memory)]
         if not parts:
             raise InvalidInput(f"Nothing was merged into {memory.id}. Give the id of the memory that was kept.")
         tx[Memory].put(*parts)
         decided = tx[Proposal].find(memory_id=memory.id, other_id=[part.id for part in parts])
         tx[Proposal].put(*(replace(each, status="rejected", decided_at=now) for each in decided))
         if memory.source == _MERGED and memory.status == "active":
-            tx[Memory].put(replace(memory, status="archived", status_at=now))
+            states.shelve(tx, [memory], now)
     return parts
 
 
@@ -136,10 +136,10 @@ def _retire(ctx: Context, tx: Transaction, keep: Memory, retired: list[Memory], 
         sweepable=keep.sweepable and all(each.sweepable or each.derived for each in retired),
     )
     if kept.importance != keep.importance and tx[Memory].count(id=keep.id):
-        editing.keep_revision(tx, keep, now)
+        versions.keep_revision(tx, keep, now)
     tx[Memory].put(kept)
     for memory in retired:
-        saving.supersede(tx, memory, kept.id, since=kept.about_at, now=now)
+        versions.supersede(tx, memory, kept.id, since=kept.about_at, now=now)
         decided = Proposal(
             id=proposal_id(kept.id, memory.id),
             namespace=kept.namespace,
@@ -152,6 +152,12 @@ def _retire(ctx: Context, tx: Transaction, keep: Memory, retired: list[Memory], 
         )
         tx[Proposal].put(decided)
     return Merged(kept, retired, str(tx.run_id))
+
+
+def _was_edited_since(tx: Transaction, memory: Memory, proposal: Proposal) -> bool:
+    """An edit withdraws a proposal, but did not in store format 1."""
+    revisions = tx[Revision].find(memory_id=memory.id)
+    return any(each.replaced_at > proposal.created_at and each.content != memory.content for each in revisions)
 
 
 def _pending(ctx: Context, tx: Transaction, proposal_id: str) -> Proposal:

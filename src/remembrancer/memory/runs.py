@@ -9,19 +9,21 @@ from remembrancer.context import Context, Progress, no_progress
 from remembrancer.errors import InvalidInput, NotFound
 from remembrancer.memory.diary import diary_writing
 from remembrancer.memory.diary.diary_reading import days_of
-from remembrancer.memory.forgetting import hiding
+from remembrancer.memory.forgetting import citations
+from remembrancer.memory.lifecycle import versions
 from remembrancer.records.base import new_id
 from remembrancer.records.diary import DiaryEntry
-from remembrancer.records.forgetting import Hiding
-from remembrancer.records.items import Memory, Message, Searchable
+from remembrancer.records.forgetting import Citation
+from remembrancer.records.items import Erasure, Memory, Message
+from remembrancer.records.review import Proposal
 from remembrancer.records.runs import Change, Run
 from remembrancer.storage import undo as journal
 from remembrancer.storage.conditions import Condition, equal
 from remembrancer.storage.transaction import Transaction
 
 NIGHTLY = "nightly"
+APPROVAL = "review"
 _MEMORIES_SHOWN = 50
-_DAYS_PER_TRANSACTION = 20
 
 
 @dataclass(frozen=True)
@@ -71,26 +73,41 @@ def details(ctx: Context, run_id: str) -> RunDetails:
         return RunDetails(run, journal.change_counts(tx, run.id), shown)
 
 
-def undo(ctx: Context, run_id: str, progress: Progress = no_progress) -> Undone:
-    """Reverse a run in batches, so that others can keep saving. After a crash, undoing again finishes the job."""
+def undo(ctx: Context, run_id: str, progress: Progress = no_progress, *, erase: bool = False) -> Undone:
+    """Reverse a run in batches, so that others can keep saving. After a crash, undoing again finishes the job.
+
+    With `erase`, what the run added goes from the backups too. That can still be asked for after the undo.
+    """
     with ctx.read() as tx:
         run = _find(ctx, tx, run_id)
-    if run.undone_at:
-        raise InvalidInput(f"{run.id} was already undone.")
+    if run.undone_at and not erase:
+        raise InvalidInput(
+            f"{run.id} was already undone. To clear what it added from the backups, undo it with --erase."
+        )
+    result = Undone() if run.undone_at else _reverse(ctx, run, progress)
+    if erase:
+        with ctx.write() as tx:
+            tx[Erasure].put(Erasure(id=run.id, namespace=ctx.caller.namespace(), erased_at=ctx.now()))
+            tx.note_erasure()
+        ctx.store.engine.scrub()
+    return result
+
+
+def _reverse(ctx: Context, run: Run, progress: Progress) -> Undone:
     if run.kind == NIGHTLY and not run.finished_at:
         # It may still be at work.
         with ctx.lease(NIGHTLY) as lease:
             lease.wait()
     with ctx.read() as tx:
-        total = tx[Change].count(run_id=run.id)
+        total, approvals = tx[Change].count(run_id=run.id), _approvals_built_on(ctx, tx, run)
+    for approval in approvals:
+        _reverse(ctx, approval, no_progress)
     result, owner, done = Undone(), "", 0
     days: set[tuple[str, date]] = set()
     while True:
         with ctx.write() as tx:
             changes = journal.next_changes(tx, run.id, owner)
             if not changes:
-                if diary_writing.rewrite_stale(ctx, tx, _DAYS_PER_TRANSACTION):
-                    continue
                 for namespace, day in days:
                     diary_writing.summarise(ctx, tx, namespace, day)
                 tx[Run].put(replace(_find(ctx, tx, run.id), undone_at=ctx.now()))
@@ -98,7 +115,7 @@ def undo(ctx: Context, run_id: str, progress: Progress = no_progress) -> Undone:
             reverted = journal.revert(tx, changes)
             # Otherwise the next sweep or pass would archive them again.
             tx[Memory].mark((each.id for each in reverted.restored if isinstance(each, Memory)), used_at=ctx.now())
-            _remove_what_came_of(ctx, tx, reverted)
+            result.left += _remove_what_came_of(ctx, tx, reverted)
         entries = [each for each in reverted.removed + reverted.restored if isinstance(each, DiaryEntry)]
         days |= {(each.namespace, days_of(each.span, each.label)[0]) for each in entries}
         result.removed += sum(each.depends_on is None or isinstance(each, Memory) for each in reverted.removed)
@@ -107,20 +124,31 @@ def undo(ctx: Context, run_id: str, progress: Progress = no_progress) -> Undone:
         owner, done = changes[-1].owner_id, done + len(changes)
         progress(done, total)
     ctx.embeddings.work_waiting.set()
-    return result
+    return replace(result, left=list(dict.fromkeys(result.left)))
 
 
-def _remove_what_came_of(ctx: Context, tx: Transaction, reverted: journal.Reverted) -> None:
-    """What the nightly pass made of a run's messages and saves goes with them."""
-    removed = [each for each in reverted.removed if isinstance(each, Searchable)]
-    learned = [each.id for each in hiding.learned_from(tx, [each.id for each in removed if isinstance(each, Message)])]
+def _approvals_built_on(ctx: Context, tx: Transaction, run: Run) -> list[Run]:
+    """The approvals of proposals about what the run added, or what was learned from that. Latest first."""
+    found = []
+    for approval in tx[Run].find(kind=APPROVAL, undone_at=None) if run.kind != APPROVAL else ():
+        decided = [each.item_id for each in tx[Change].find(run_id=approval.id, item_table=Proposal.table)]
+        ids = [end for each in tx[Proposal].find(id=decided) for end in (each.memory_id, each.other_id)]
+        ids += [each.message_id for each in tx[Citation].find(memory_id=ids)]
+        # One that came in an archive is part of the run, and goes with it.
+        added = {each.item_id for each in tx[Change].find(item_id=[*ids, approval.id], run_id=run.id, earlier=None)}
+        if added and approval.id not in added and _may_see(ctx, approval):
+            found.append(approval)
+    return sorted(found, key=lambda each: each.started_at, reverse=True)
+
+
+def _remove_what_came_of(ctx: Context, tx: Transaction, reverted: journal.Reverted) -> list[str]:
+    """What the pass learned from a run's messages goes with them. Returns what stays, as the person's own by now."""
+    citing = citations.citing(tx, [each.id for each in reverted.removed if isinstance(each, Message)])
+    learned = [each.id for each in citing if each.derived]
     tx[Memory].delete(*learned)
-    ids = [*learned, *(each.id for each in removed)]
-    tx[Hiding].delete(*tx[Hiding].ids(item_id=ids))
-    # An approved proposal may have made another memory their history.
-    history = tx[Memory].find(superseded_by_id=ids, status="superseded")
-    tx[Memory].put(*(replace(each, status="active", superseded_by_id=None, valid_until=None) for each in history))
-    diary_writing.invalidate(ctx, tx, [each for each in removed if not (isinstance(each, Memory) and each.derived)])
+    history = tx[Memory].find(superseded_by_id=[*learned, *(each.id for each in reverted.removed)], status="superseded")
+    tx[Memory].put(*(versions.as_current(each, ctx.now()) for each in history if not each.forgotten))
+    return [each.id for each in citing if not each.derived]
 
 
 def _find(ctx: Context, tx: Transaction, run_id: str) -> Run:

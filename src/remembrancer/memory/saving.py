@@ -8,13 +8,14 @@ from remembrancer.context import Context
 from remembrancer.errors import ModelError
 from remembrancer.memory import checks, editing, lookup, similar
 from remembrancer.memory.drafts import Draft, is_date_tag, tagged_date
-from remembrancer.memory.forgetting import fingerprints
 from remembrancer.memory.graph import entity_graph
+from remembrancer.memory.lifecycle import versions
+from remembrancer.memory.lifecycle.versions import supersede as supersede
 from remembrancer.records.base import digest, new_id
-from remembrancer.records.items import Memory
+from remembrancer.records.items import Memory, Replacement
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text import classify
-from remembrancer.text.indexing.terms import same_words
+from remembrancer.text.indexing.terms import same_case, same_words
 
 _GENERATED_KEY = "remember:"
 _INHERITED = (
@@ -42,11 +43,9 @@ def save(ctx: Context, draft: Draft) -> Saved:
     target, notice = _overwrite_target(ctx, draft) if draft.overwrite and not draft.replaces else (None, None)
     with ctx.write() as tx:
         # It may have been replaced or edited while the model was thinking.
-        if target and tx[Memory].count(id=target.id, status="active", words_digest=target.words_digest):
-            draft = replace(draft, replaces=target.id)
-        saved = save_checked(ctx, tx, draft)
-        fingerprints.release(tx, saved.memory)
-    return with_similar(ctx, replace(saved, notice=notice))
+        guessed = target and tx[Memory].first(id=target.id, status="active", words_digest=target.words_digest)
+        saved = save_checked(ctx, tx, draft, guessed)
+    return with_similar(ctx, replace(saved, notice=notice or saved.notice))
 
 
 def with_similar(ctx: Context, saved: Saved) -> Saved:
@@ -55,14 +54,21 @@ def with_similar(ctx: Context, saved: Saved) -> Saved:
     return replace(saved, similar=close, embedded=embedded)
 
 
-def save_checked(ctx: Context, tx: Transaction, draft: Draft) -> Saved:
-    """The rules of a save, inside the caller's transaction, for a draft that has been `checked`."""
+def save_checked(ctx: Context, tx: Transaction, draft: Draft, guessed: Memory | None = None) -> Saved:
+    """The rules of a save, inside the caller's transaction, for a draft that has been `checked`.
+
+    `guessed` is the memory that `overwrite` chose to replace.
+    """
     now = ctx.now()
     if draft.occurred_at is None and any(map(is_date_tag, draft.tags or ())):
         draft = replace(draft, occurred_at=tagged_date(draft.tags or (), ctx.zone(tx)))
-    old = _to_replace(ctx, tx, draft)
+    old = guessed or _to_replace(ctx, tx, draft)
+    how: Replacement = "guessed" if guessed else "named"
     memory = new_memory(ctx, draft, old)
-    repeated = find_repeat(tx, memory)
+    if old and not draft.replaces and _is_about_an_earlier_day(ctx, tx, draft, old):
+        return _save_as_history(tx, memory, draft, old, how, now)
+    # Someone who corrects a memory may be correcting its letter case.
+    repeated = find_repeat(tx, memory, exactly=old is not None)
     if old and repeated and (old.id == repeated.id or old.superseded_by_id == repeated.id):
         old = None
     if repeated:
@@ -72,14 +78,37 @@ def save_checked(ctx: Context, tx: Transaction, draft: Draft) -> Saved:
         memory = replace(memory, supersedes_id=old.id, reason=draft.reason)
         if old.pinned and not memory.pinned:
             memory = replace(memory, pin_priority=old.pin_priority, pin_label=old.pin_label)
-        supersede(tx, old, memory.id, since=draft.occurred_at or now, now=now)
+        supersede(tx, old, memory.id, since=draft.occurred_at or now, now=now, how=how)
     tx[Memory].put(memory)
     entity_graph.assert_relations(tx, memory, draft.relations)
     return Saved(memory, created=repeated is None, replaced=old)
 
 
-def supersede(tx: Transaction, old: Memory, successor_id: str | None, *, since: datetime, now: datetime) -> None:
-    tx[Memory].put(replace(old, status="superseded", status_at=now, superseded_by_id=successor_id, valid_until=since))
+def _is_about_an_earlier_day(ctx: Context, tx: Transaction, draft: Draft, current: Memory) -> bool:
+    if draft.occurred_at is None or draft.occurred_at >= current.about_at:
+        return False
+    zone = ctx.zone(tx)
+    return draft.occurred_at.astimezone(zone).date() < current.about_at.astimezone(zone).date()
+
+
+def _save_as_history(
+    tx: Transaction, memory: Memory, draft: Draft, current: Memory, how: Replacement, now: datetime
+) -> Saved:
+    """It takes its place among the earlier versions by its date, so that `as_of` finds one of them for any day."""
+    history = [each for each in editing.with_earlier_versions(tx, current) if each.in_sight]
+    notice = f"{current.id} is about a later day and stays current, so this is kept as its history."
+    for each in history:
+        if (each.content, each.occurred_at) == (memory.content, memory.occurred_at):
+            return Saved(each, created=False, notice=notice)
+    until = min(each.about_at for each in history if each.about_at > memory.about_at)
+    overlapping = [each for each in history if each.valid_until and each.about_at < memory.about_at < each.valid_until]
+    tx[Memory].put(*(replace(each, valid_until=memory.about_at) for each in overlapping))
+    memory = versions.superseded(
+        replace(memory, pin_priority=None, pin_label=""), current.id, how, since=until, now=now
+    )
+    tx[Memory].put(memory)
+    entity_graph.assert_relations(tx, memory, draft.relations)
+    return Saved(memory, created=True, notice=notice)
 
 
 def new_memory(ctx: Context, draft: Draft, old: Memory | None = None) -> Memory:
@@ -106,7 +135,7 @@ def new_memory(ctx: Context, draft: Draft, old: Memory | None = None) -> Memory:
     )
 
 
-def find_repeat(tx: Transaction, memory: Memory) -> Memory | None:
+def find_repeat(tx: Transaction, memory: Memory, *, exactly: bool = False) -> Memory | None:
     """An active memory in the same place with the same words, unless this one names another event time."""
     place = (memory.namespace, memory.project, memory.scope, memory.language)
     repeats = [
@@ -115,6 +144,7 @@ def find_repeat(tx: Transaction, memory: Memory) -> Memory | None:
         if other.is_current
         and (other.namespace, other.project, other.scope, other.language) == place
         and memory.occurred_at in (None, other.occurred_at)
+        and same_case(memory.content, other.content, strict=exactly)
     ]
     return max(repeats, key=lambda other: other.about_at, default=None)
 
@@ -125,7 +155,7 @@ def _said_again(tx: Transaction, memory: Memory, draft: Draft, now: datetime) ->
         taken[name] = checks.distinct(getattr(memory, name) + taken[name])
     changed = replace(memory, **taken)
     if changed != memory:
-        editing.keep_revision(tx, memory, now)
+        versions.keep_revision(tx, memory, now)
     return replace(
         changed,
         updated_at=now,

@@ -7,15 +7,16 @@ from datetime import timedelta
 
 from remembrancer import limits
 from remembrancer.context import Context
-from remembrancer.memory import fading, lifecycle, lookup
-from remembrancer.memory.diary import diary_writing
-from remembrancer.records.diary import DiaryEntry
-from remembrancer.records.items import Item, Memory, Message, Moment, Word
+from remembrancer.memory import fading, lookup
+from remembrancer.memory.lifecycle import erasing, erasures, states
+from remembrancer.records.base import Record
+from remembrancer.records.forgetting import FINGERPRINT_LIFE, RecentErasure
+from remembrancer.records.items import Item, Memory, Message
 from remembrancer.storage.conditions import NEVER, Condition, equal, in_namespaces
 from remembrancer.storage.queries import night_queries
 from remembrancer.storage.transaction import Transaction
 
-TRASHABLE: tuple[type[Item], ...] = (Memory, Moment, Word, Message)
+TRASHABLE: tuple[type[Item], ...] = lookup.ITEM_TYPES
 _BATCH = 200
 _ERASED_PER_TRANSACTION = 10
 
@@ -25,6 +26,7 @@ class Due:
     expired: Condition
     trash: Condition
     past_retention: Condition
+    fingerprints: Condition
 
     @property
     def old_messages(self) -> Condition:
@@ -39,13 +41,23 @@ def due(ctx: Context) -> Due:
         reach & fading.expired(ctx),
         reach & night_queries.trashed_before(now - timedelta(days=limits.TRASH_DAYS)),
         reach & night_queries.created_before(now - timedelta(days=kept_days)) if kept_days else NEVER,
+        night_queries.created_before(now - FINGERPRINT_LIFE),
     )
 
 
-def checks(ctx: Context) -> list[tuple[type[Item], Condition]]:
+def checks(ctx: Context) -> list[tuple[type[Record], Condition]]:
     """Every kind of record that may be due, with the test of it."""
     now = due(ctx)
-    return [(Memory, now.expired), (Message, now.old_messages), *((each, now.trash) for each in TRASHABLE)]
+    trash = [(each, now.trash) for each in TRASHABLE]
+    return [(Memory, now.expired), (Message, now.old_messages), (RecentErasure, now.fingerprints), *trash]
+
+
+def drop_fingerprints(ctx: Context) -> None:
+    with ctx.read() as tx:
+        if not night_queries.exists(tx, RecentErasure, due(ctx).fingerprints):
+            return
+    with ctx.write() as tx:
+        erasures.drop_expired(ctx, tx)
 
 
 def expire(ctx: Context, write: Callable[[], AbstractContextManager[Transaction]]) -> Iterator[list[Memory]]:
@@ -53,7 +65,7 @@ def expire(ctx: Context, write: Callable[[], AbstractContextManager[Transaction]
     for ids in _batches(ctx, Memory, condition, _BATCH):
         with write() as tx:
             memories = tx[Memory].select(condition & equal(id=ids))
-            fading.archive(ctx, tx, memories)
+            states.shelve(tx, memories, ctx.now())
         yield memories
 
 
@@ -63,9 +75,9 @@ def empty_trash(ctx: Context) -> Iterator[int]:
         for ids in _batches(ctx, record_type, condition, _ERASED_PER_TRANSACTION):
             with ctx.write() as tx:
                 items = tx[record_type].select(condition & equal(id=ids))
-                for item in items:
-                    lifecycle.erase_with_derived(ctx, tx, item)
-                diary_writing.rewrite_stale(ctx, tx)
+                # One may go with another, or be changed by its going.
+                for item in (found for each in items for found in tx[record_type].find(id=each.id)):
+                    erasing.carry_out(ctx, tx, erasing.plan(ctx, tx, item))
             yield len(items)
 
 
@@ -73,10 +85,7 @@ def remove_old_messages(ctx: Context) -> Iterator[int]:
     """What was learned from them stays, and so does the diary."""
     for ids in _batches(ctx, Message, due(ctx).old_messages, _BATCH):
         with ctx.write() as tx:
-            messages, zone = tx[Message].find(id=ids), ctx.zone(tx)
-            for day in {diary_writing.day_of(each.namespace, each.created_at, zone) for each in messages}:
-                tx[DiaryEntry].mark(tx[DiaryEntry].ids(namespace=day.namespace, label=str(day.date)), outlived=True)
-            lifecycle.discard(ctx, tx, messages)
+            erasing.retire_messages(ctx, tx, messages := tx[Message].find(id=ids))
         yield len(messages)
 
 

@@ -9,11 +9,10 @@ from zoneinfo import ZoneInfo
 from remembrancer.context import Context
 from remembrancer.memory import saving
 from remembrancer.memory.drafts import Draft
-from remembrancer.memory.forgetting.fingerprints import Matcher
+from remembrancer.memory.forgetting import citations
+from remembrancer.memory.forgetting.fingerprints import NamespaceMatcher
 from remembrancer.nightly import neighbours
 from remembrancer.nightly.neighbours import Statement
-from remembrancer.records.base import digest
-from remembrancer.records.forgetting import Citation
 from remembrancer.records.items import Memory, Message, Type
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.claims import claim_terms
@@ -58,7 +57,7 @@ def new_memories(ctx: Context, tx: Transaction, facts: Sequence[Fact], unstored:
     """Memories for those of the facts that are neither known nor forgotten. They are not yet stored."""
     found: list[Statement] = []
     planned = [Statement.of(each) for each in unstored]
-    matcher = Matcher(tx, facts[0].sources[0].namespace) if facts else None
+    matcher = NamespaceMatcher(ctx, tx, facts[0].sources[0].namespace) if facts else None
     for fact in facts:
         new = Statement.of(_memory(ctx, fact))
         known = [*planned, *found, *neighbours.stored_around(tx, new)]
@@ -67,21 +66,15 @@ def new_memories(ctx: Context, tx: Transaction, facts: Sequence[Fact], unstored:
     return [each.memory for each in found]
 
 
-def store(tx: Transaction, memories: Sequence[Memory], message_ids: list[str]) -> list[Memory]:
+def store(ctx: Context, tx: Transaction, memories: Sequence[Memory], message_ids: list[str]) -> list[Memory]:
     """Store what was learned from these messages, unless it was forgotten or read by another pass meanwhile."""
     standing = set(tx[Message].ids(id=message_ids, status="active", hidden=False, digested=False))
     kept = [each for each in memories if standing.issuperset(each.source_message_ids)]
-    if kept and (matcher := Matcher(tx, kept[0].namespace)):
+    if kept and (matcher := NamespaceMatcher(ctx, tx, kept[0].namespace)):
         kept = [each for each in kept if not matcher.causes(*reversed(unquote(each.content)))]
     tx[Memory].put(*kept)
     # They go with their memory, so the journal need not know of them.
-    tx.for_run(None)[Citation].put(
-        *(
-            Citation(id=digest(memory.id, message_id), memory_id=memory.id, message_id=message_id)
-            for memory in kept
-            for message_id in memory.source_message_ids
-        )
-    )
+    citations.record(tx.for_run(None), kept)
     tx[Message].mark(message_ids, digested=True)
     return kept
 

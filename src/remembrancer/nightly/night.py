@@ -186,9 +186,10 @@ class _Pass:
         if not self._dry_run:
             with self._write() as tx:
                 now = diary_writing.stored(tx, day.namespace, "day", day.date)
-                if now != old or diary_writing.basis(tx, day) != entry.basis:
-                    # Something was forgotten or added meanwhile.
-                    entry = diary_writing.draft_day(self._ctx, tx, day)
+                plain = diary_writing.draft_day(self._ctx, tx, day)
+                if now != old or (plain.basis, plain.quotes) != (entry.basis, entry.quotes):
+                    # Something was forgotten, edited or added meanwhile.
+                    entry = plain
                 tx[DiaryEntry].put(entry)
                 periods = diary_writing.summarise(self._ctx, tx, day.namespace, day.date)
         self.night.add("diary_entries", self.night.entries, [] if entry.hidden else [entry])
@@ -216,7 +217,7 @@ class _Pass:
             self.night.add("proposed", self.night.proposed, proposing.find(self._ctx, memories, unstored + memories))
         else:
             with self._write() as tx:
-                memories = learning.store(tx, memories, message_ids)
+                memories = learning.store(self._ctx, tx, memories, message_ids)
         self.night.add("learned", self.night.learned, memories)
         self.night.counts["messages_read"] += len(message_ids)
         self._progress(self.night.counts["messages_read"], None)
@@ -243,6 +244,7 @@ class _Pass:
 
     def _do_upkeep(self) -> Iterator[None]:
         night = self.night
+        expiry.drop_fingerprints(self._ctx)
         for expired in expiry.expire(self._ctx, self._write):
             night.add("expired", night.expired, expired)
             yield

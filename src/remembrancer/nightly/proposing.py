@@ -51,7 +51,9 @@ def find(ctx: Context, memories: Sequence[Memory], unstored: Sequence[Memory] = 
 
 
 def store(tx: Transaction, reviews: Sequence[Review]) -> list[Review]:
-    present = set(tx[Memory].ids(id=[memory.id for each in reviews for memory in (each.keep, each.retire)]))
+    judged = {memory.id: memory.content for each in reviews for memory in (each.keep, each.retire)}
+    # One may have been edited or erased while the model was thinking.
+    present = {each.id for each in tx[Memory].find(id=list(judged)) if each.content == judged[each.id]}
     known = set(tx[Proposal].ids(id=[each.proposal.id for each in reviews]))
     kept = [each for each in reviews if {each.keep.id, each.retire.id} <= present and each.proposal.id not in known]
     tx[Proposal].put(*(each.proposal for each in kept))

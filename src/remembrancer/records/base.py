@@ -13,6 +13,10 @@ class Record:
     computed: ClassVar[tuple[str, ...]] = ()
     # Fields that move by themselves, so a change in them is no edit and does not stop an undo.
     bookkeeping: ClassVar[tuple[str, ...]] = ()
+    # Fields that store format 1 lacked. Its journal's checksums still hold while these have their defaults.
+    added_later: ClassVar[tuple[str, ...]] = ()
+    # The order of the fields in those checksums, if it is no longer the order in which they are declared.
+    checksum_order: ClassVar[tuple[str, ...]] = ()
 
     id: str
 

@@ -13,6 +13,8 @@ Type = Literal[
 MemoryType = Literal["episodic", "semantic", "procedural", "prospective"]
 Role = Literal["user", "assistant", "system", "tool"]
 Kind = Literal["memory", "moment", "message"]
+# Whether someone named the memory that was replaced, or the product chose it.
+Replacement = Literal["named", "guessed"]
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 TYPES: tuple[Type, ...] = get_args(Type)
@@ -35,6 +37,15 @@ class Item(Record):
     # Where an import found it, so that importing again adds nothing.
     origin: str | None = None
 
+    @property
+    def is_forgotten(self) -> bool:
+        """Put away on request. A kind that can be put away for other reasons too has a field that says so."""
+        return bool(getattr(self, "forgotten", self.status != "active"))
+
+    @property
+    def text(self) -> str:
+        raise NotImplementedError
+
 
 @dataclass(frozen=True, kw_only=True)
 class Searchable(Item):
@@ -46,6 +57,10 @@ class Searchable(Item):
     hidden: bool = False
     # Whether the nightly pass has read it.
     digested: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.content
 
     @property
     def about_at(self) -> datetime:
@@ -72,7 +87,8 @@ class Memory(Searchable):
     table = "memories"
     kind = "memory"
     computed = ("about_at", "labels")
-    bookkeeping = ("hidden", "digested", "used_at", "last_recalled_at", "recall_count")
+    bookkeeping = ("hidden", "digested", "used_at", "last_recalled_at", "recall_count", "occurred_on")
+    added_later = ("replaced_how",)
 
     updated_at: datetime
     # Idle time runs from here: the latest save, import, restore or recall.
@@ -82,6 +98,8 @@ class Memory(Searchable):
     memory_type: MemoryType = "episodic"
     domain: str | None = None
     occurred_at: datetime | None = None
+    # The ISO date, when no time of day was given. `occurred_at` is then its start in the user's time zone.
+    occurred_on: str | None = None
     # When it was last said again with no event time.
     restated_at: datetime | None = None
     importance: float = 0.6
@@ -106,6 +124,8 @@ class Memory(Searchable):
     pin_label: str = ""
     supersedes_id: str | None = None
     superseded_by_id: str | None = None
+    # None when that is not known, as for what another product or store format 1 replaced.
+    replaced_how: Replacement | None = None
     # The time that its successor is about.
     valid_until: datetime | None = None
     reason: str | None = None
@@ -143,8 +163,11 @@ class Moment(Searchable):
     table = "moments"
     kind = "moment"
     bookkeeping = ("hidden", "digested")
+    added_later = ("forgotten",)
 
     context_message_ids: tuple[str, ...] = ()
+    # Archived on request, and not merely no longer kept.
+    forgotten: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,6 +175,7 @@ class Message(Searchable):
     table = "messages"
     kind = "message"
     bookkeeping = ("hidden", "digested")
+    added_later = ("forgotten",)
 
     conversation_id: str
     position: int
@@ -159,10 +183,12 @@ class Message(Searchable):
     name: str | None = None
     project: str = ""
     logged_at: datetime
-    # Stands for speaker and words, to recognise a resent line.
+    # Stands for speaker and words, to recognise a resent line. Empty once a sentence has been erased from it.
     line_digest: str
     # Whether `created_at` came from the sender.
     dated: bool = False
+    # Archived on request, and not because the reply was asked for again.
+    forgotten: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -176,20 +202,28 @@ class Word(Item):
     updated_at: datetime
 
     @property
+    def text(self) -> str:
+        return f"{self.term}: {self.definition}"
+
+    @property
     def names(self) -> list[str]:
         """Those to look for in a text. One character would match nearly any Chinese sentence."""
         return [name for name in (self.term, *self.aliases) if len(name) > 1]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Page(Record):
+class Page(Item):
     table = "pages"
+    added_later = ("status", "status_at", "origin")
+    checksum_order = ("id", "namespace", "name", "content", "created_at", "updated_at", *added_later)
 
-    namespace: str
     name: str
     content: str
-    created_at: datetime
     updated_at: datetime
+
+    @property
+    def text(self) -> str:
+        return f"{self.name}: {self.content}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -222,6 +256,24 @@ class Revision(MemoryPart):
 
 
 @dataclass(frozen=True, kw_only=True)
+class EarlierText(Record):
+    """A moment, word or page as it read before a change."""
+
+    table = "earlier_texts"
+
+    namespace: str
+    item_id: str
+    replaced_at: datetime
+    content: str
+    # A word's aliases and examples.
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def depends_on(self) -> str | None:
+        return self.item_id
+
+
+@dataclass(frozen=True, kw_only=True)
 class Alias(Record):
     """An id from another product that still names one of our items."""
 
@@ -236,9 +288,12 @@ class Alias(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Erasure(Record):
-    """The id or digest of something erased, kept so that no import, resend or backup brings it back."""
+    """The id or origin of something erased, so that no import, resend or backup brings it back. Never its words."""
 
     table = "erasures"
+    added_later = ("by_retention",)
 
     namespace: str
     erased_at: datetime
+    # Removed for its age. The backups then keep it.
+    by_retention: bool = False

@@ -48,6 +48,9 @@ class Layout(Generic[R]):
         self.fields = [field.name for field in fields(record_type)]
         self.columns = [*self.fields, *record_type.computed]
         self._floats = {field.name for field in fields(record_type) if field.type is float}
+        self._later_defaults = {
+            each.name: each.default for each in fields(record_type) if each.name in record_type.added_later
+        }
         self._decoders = {}
         for field in fields(record_type):
             annotation = get_args(field.type)[0] if isinstance(field.type, UnionType) else field.type
@@ -68,7 +71,9 @@ class Layout(Generic[R]):
     def checksum(self, record: R) -> str:
         """Changes whenever the record is edited."""
         row = self.encode(record)
-        return digest(*(repr(row[name]) for name in self.fields if name not in record.bookkeeping))
+        unset = [name for name, default in self._later_defaults.items() if getattr(record, name) == default]
+        names = record.checksum_order or self.fields
+        return digest(*(repr(row[name]) for name in names if name not in (*record.bookkeeping, *unset)))
 
 
 _layouts = cache(Layout)

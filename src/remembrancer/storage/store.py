@@ -22,15 +22,17 @@ def snapshots_of(settings: Settings) -> Snapshots | None:
 
 class Store:
     def __init__(self, settings: Settings) -> None:
-        url = settings.database_url
+        url, self._usual_zone = settings.database_url, settings.timezone
         self._postgres = None if url is None else _open_postgres(url.get_secret_value())
         self.engine: Engine = self._postgres or SqliteEngine(settings.home)
+        # Whether opening it removed anything whose bytes may still be on the disk.
+        self.was_settled = False
 
     @contextmanager
     def transaction(self, user: str, mode: Mode, run_id: str | None = None) -> Iterator[Transaction]:
         """Commits when the block ends, and changes nothing if it raises. Never open a write inside another."""
         with self.engine.transaction(user, mode) as connection:
-            yield Transaction(connection, user, run_id)
+            yield Transaction(connection, user, self._usual_zone, run_id)
 
     def emptied_indexes(self, users: Sequence[str]) -> Iterator[str]:
         """Empty the indexes of at least these users, and yield each user whose index must now be filled again.

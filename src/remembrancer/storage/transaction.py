@@ -1,17 +1,19 @@
 """One user's view of the store, for the length of one transaction.
 
 `tx[Memory]` is that user's table of memories. Writing through it keeps the indexes and the current run's journal
-in step, so nothing above this layer has to.
+in step, and notes which items changed, so that no caller has to remember what is derived from them.
 """
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic
+from zoneinfo import ZoneInfo
 
 from remembrancer.errors import RemembrancerError
 from remembrancer.records.base import Record, digest
-from remembrancer.records.items import Searchable
+from remembrancer.records.items import Item, Searchable
 from remembrancer.records.runs import Change
 from remembrancer.storage.conditions import Condition, equal, where
 from remembrancer.storage.engine import Connection
@@ -22,30 +24,44 @@ _SCAN_BATCH = 200
 _EVERYTHING = Condition()
 
 
+@dataclass
+class Consequences:
+    """What a transaction has done that derived records have yet to follow."""
+
+    # Each item that was changed or deleted, as it was before and after.
+    changed: list[tuple[Item, Item | None]] = field(default_factory=list)
+    stale_diary_ids: set[str] = field(default_factory=set)
+
+
+@dataclass
 class Transaction:
-    def __init__(self, connection: Connection, user: str, run_id: str | None = None) -> None:
-        self.connection = connection
-        self.user = user
-        self.run_id = run_id
+    connection: Connection
+    user: str
+    # The time zone of a user who has chosen none.
+    usual_zone: str
+    run_id: str | None = None
+    consequences: Consequences = field(default_factory=Consequences)
 
     def __getitem__(self, record_type: type[R]) -> "Table[R]":
         return Table(self, record_type)
 
     def for_run(self, run_id: str | None) -> "Transaction":
         """The same transaction, journalled under this run, or not at all."""
-        return Transaction(self.connection, self.user, run_id)
+        return replace(self, run_id=run_id)
 
     @cached_property
     def index(self) -> Index:
-        return Index(self.connection, self.user)
+        return Index(self.connection, self.user, self._days_zone)
 
     @contextmanager
     def savepoint(self) -> Iterator[None]:
         """If the block raises one of our errors, its changes are taken back and the transaction can go on."""
         self.connection.execute("SAVEPOINT step")
+        changed_before = len(self.consequences.changed)
         try:
             yield
         except RemembrancerError:
+            del self.consequences.changed[changed_before:]
             self.connection.execute("ROLLBACK TO step")
             self.connection.execute("RELEASE step")
             raise
@@ -60,6 +76,15 @@ class Transaction:
 
     def note_erasure(self) -> None:
         self.connection.note_erasure()
+
+    def _days_zone(self) -> ZoneInfo:
+        """The zone that the index counts days in. The user's first item settles it, until `zones` moves it."""
+        sql = "SELECT days_zone, timezone FROM users WHERE user_id = ?"
+        [(settled, chosen)] = self.connection.execute(sql, [self.user])
+        name = settled or chosen or self.usual_zone
+        if settled is None:
+            self.connection.execute("UPDATE users SET days_zone = ? WHERE user_id = ?", [name, self.user])
+        return ZoneInfo(name)
 
 
 class Table(Generic[R]):
@@ -142,11 +167,13 @@ class Table(Generic[R]):
 
     @property
     def _is_watched(self) -> bool:
-        return self._is_journalled or issubclass(self._type, Searchable)
+        return self._is_journalled or issubclass(self._type, Item)
 
     def _follow(self, pairs: list[tuple[Any, Any]]) -> None:
         if issubclass(self._type, Searchable):
             self._tx.index.update(pairs)
+        if issubclass(self._type, Item):
+            self._tx.consequences.changed += [(old, new) for old, new in pairs if old and old != new]
         if self._is_journalled:
             _journal(self._tx, [pair for pair in pairs if pair[0] != pair[1]])
 

@@ -1,7 +1,8 @@
 """Plays a run's journal backwards."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from remembrancer.records.base import Record
 from remembrancer.records.catalogue import record_types
@@ -75,3 +76,16 @@ def _as_it_was(change: Change, record: Record | None) -> Record:
     layout = layout_of(record_types()[change.item_table])
     row = (layout.encode(record) if record else {}) | (change.earlier or {})
     return layout.decode([row[name] for name in layout.fields])
+
+
+def restamp(tx: Transaction, pairs: Sequence[tuple[Record, Record]]) -> None:
+    """Have the journal take these changes for no edit, so that they stop no undo and it keeps no digest of the old."""
+    outcomes = {layout_of(type(old)).checksum(old): layout_of(type(new)).checksum(new) for old, new in pairs}
+    changes = tx[Change].find(item_id=[old.id for old, _ in pairs])
+    tx[Change].put(*(replace(each, outcome=outcomes[each.outcome]) for each in changes if each.outcome in outcomes))
+
+
+def drop_changes(tx: Transaction, ids: list[str]) -> None:
+    """Take records out of every run's journal. An imported journal is itself journalled."""
+    dropped = tx[Change].ids(item_id=ids) + tx[Change].ids(owner_id=ids)
+    tx[Change].delete(*dropped, *tx[Change].ids(item_id=dropped))

@@ -7,6 +7,7 @@ from zoneinfo import available_timezones
 
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
+from remembrancer.memory import zones
 from remembrancer.upkeep import health
 
 
@@ -42,3 +43,5 @@ def set_timezone(ctx: Context, name: str) -> None:
         raise InvalidInput(f"{name[:60]!r} is not a time zone. Use a name such as Europe/Paris.")
     with ctx.write() as tx:
         tx.set_timezone(known)
+        zones.follow(ctx, tx)
+    ctx.embeddings.work_waiting.set()

@@ -3,22 +3,26 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from remembrancer.context import Clock, Context
 from remembrancer.errors import StorageError
-from remembrancer.memory import lifecycle, lookup
+from remembrancer.memory import lookup
 from remembrancer.memory.diary import diary_writing
-from remembrancer.memory.forgetting import hiding
+from remembrancer.memory.forgetting import citations, hiding
+from remembrancer.memory.lifecycle import erasing, erasures, following, in_bulk
 from remembrancer.records.caller import Caller
 from remembrancer.records.diary import DiaryEntry
-from remembrancer.records.forgetting import Fingerprint, Hiding
+from remembrancer.records.forgetting import Citation, Fingerprint, Hiding, RecentErasure
 from remembrancer.records.items import Erasure, Item, Memory, Message
+from remembrancer.records.runs import Change
 from remembrancer.settings import Settings
+from remembrancer.storage import undo as journal
+from remembrancer.storage.queries import transfer_queries
 from remembrancer.storage.sqlite.engine import FILE_NAME
 from remembrancer.storage.sqlite.snapshots import Snapshot, Snapshots, damage_in
 from remembrancer.storage.transaction import Transaction
+from remembrancer.text import sources
 from remembrancer.upkeep.opening import open_context
 
 _BATCH = 200
@@ -53,6 +57,8 @@ def erase_in_backups(ctx: Context, snapshots: Snapshots) -> None:
     backups = snapshots.newest_first()
     for backup in backups:
         try:
+            if snapshots.holds_word_digests(backup):
+                snapshots.rewrite(backup, backup.path)
             with working_copy(ctx.settings, snapshots, backup, ctx.now) as copy:
                 if erase_again(ctx, copy):
                     snapshots.rewrite(backup, file_of(copy))
@@ -69,10 +75,10 @@ def erase_again(present: Context, copy: Context) -> bool:
     """Whether any text went."""
     has_erased = False
     for user in present.every_user():
-        with user.read() as now, copy.acting_as(user.caller).write() as then:
+        with user.read() as now, (earlier := copy.acting_as(user.caller)).write() as then:
             known = set(then[Erasure].scan())
             if fresh := [erasure for erasure in now[Erasure].scan() if erasure not in known]:
-                has_erased |= _Replay(copy.acting_as(user.caller), now, then, fresh).run()
+                has_erased |= _Replay(earlier, now, then, fresh).run()
                 # Only the present says what is erased: a memory that went here may have been made one's own there.
                 kept = {erasure.id for erasure in (*known, *fresh)}
                 then[Erasure].delete(*(set(then[Erasure].ids()) - kept))
@@ -81,47 +87,60 @@ def erase_again(present: Context, copy: Context) -> bool:
 
 
 class _Replay:
-    """One user's erasures, applied to an earlier state of their memory."""
+    """One user's erasures, applied to an earlier state of their memory. What the present store has is never taken."""
 
-    def __init__(self, ctx: Context, now: Transaction, then: Transaction, erasures: list[Erasure]) -> None:
+    def __init__(self, ctx: Context, now: Transaction, then: Transaction, fresh: list[Erasure]) -> None:
         self._ctx = ctx
         self._now = now
         self._then = then
-        self._keys = {erasure.id for erasure in erasures}
-        self._namespaces = list({erasure.namespace for erasure in erasures})
+        self._recent = list(now[RecentErasure].scan())
+        self._keys = {each.id for each in fresh if not each.by_retention} | {each.id for each in self._recent}
+        self._namespaces = list({each.namespace for each in fresh} | {each.namespace for each in self._recent})
 
     def run(self) -> bool:
-        diary, has_erased = self._diary(), False
+        diary, changed = self._diary(), self._then.consequences.changed
         for namespace in filter(self._was_erased_whole, self._namespaces):
-            lifecycle.erase_all_in(self._ctx, self._then, namespace)
-            has_erased = True
+            in_bulk.erase_all_in(self._ctx, self._then, namespace)
         self._hide_as_now()
+        self._cut_as_now()
+        self._erase_undone_runs()
         for items in self._gone_since():
-            hiding.hide_new_repeats(self._ctx, self._then, items)
-            hidings = self._then[Hiding].find(item_id=[item.id for item in items])
-            repeating = {each.item_id for each in hidings if each.cause_id in self._keys}
             for item in items:
-                # It may have gone with another already.
-                if (item.id in repeating or self._was_erased(item)) and self._then[type(item)].count(id=item.id):
-                    lifecycle.erase_with_derived(self._ctx, self._then, self._without_kept_sources(item))
-                    has_erased = True
+                self._erase_if_erased(item)
+        has_erased = bool(changed)
         hiding.hide_new_repeats(self._ctx, self._then, self._diary())
-        diary_writing.rewrite_stale(self._ctx, self._then)
+        following.follow(self._ctx, self._then)
         return has_erased or self._diary() != diary
 
-    def _without_kept_sources(self, item: Item) -> Item:
-        """Erasing takes the messages that a memory cites, but the present store may only have hidden them."""
-        if not isinstance(item, Memory):
-            return item
-        kept = set(self._now[Message].ids(id=list(item.source_message_ids)))
-        return replace(item, source_message_ids=tuple(each for each in item.source_message_ids if each not in kept))
+    def _erase_if_erased(self, found: Item) -> None:
+        # It may have gone with another already.
+        if (item := self._then[type(found)].get(found.id)) is None:
+            return
+        if item.id in self._keys or erasures.cut_key(item.id) in self._keys or self._has_erased_words(item, item.text):
+            self._erase(item)
+        elif isinstance(item, Message):
+            spans = sources.sentence_spans(item.content)
+            if erased := [span for span in spans if self._has_erased_words(item, item.content[slice(*span)])]:
+                erasing.take_out(self._ctx, self._then, erasing.Cut(item, erased))
+
+    def _erase(self, item: Item) -> None:
+        planned = erasing.plan(self._ctx, self._then, item)
+        gone = [each for each in (*planned.earlier, *planned.learned) if not self._now[Memory].count(id=each.id)]
+        erasing.erase_items(self._ctx, self._then, [item, *gone])
+        for cut in planned.cuts:
+            if not self._now[Message].count(id=cut.message.id):
+                erasing.take_out(self._ctx, self._then, cut)
+
+    def _has_erased_words(self, item: Item, text: str) -> bool:
+        """For what an undo or retention had removed before the very same words were erased."""
+        return erasures.words_key(item.namespace, text) in self._keys
 
     def _diary(self) -> list[DiaryEntry]:
         return list(self._then[DiaryEntry].scan(namespace=self._namespaces))
 
     def _was_erased_whole(self, namespace: str) -> bool:
         # An archive can bring the mark of another store's erasure.
-        return lifecycle.namespace_key(namespace) in self._keys and not any(
+        return erasures.namespace_key(namespace) in self._keys and not any(
             self._now[each].count(id=self._then[each].ids(namespace=namespace), namespace=namespace)
             for each in lookup.ITEM_TYPES
         )
@@ -129,7 +148,9 @@ class _Replay:
     def _hide_as_now(self) -> None:
         """What was saved and erased after the backup can still hide messages that are in it."""
         causes = list(self._keys)
-        self._then[Fingerprint].put(*self._now[Fingerprint].find(cause_id=causes))
+        # A snapshot is written without these. A restored store keeps them for the rest of their two days.
+        self._then[Fingerprint].put(*self._now[Fingerprint].scan())
+        self._then[RecentErasure].put(*self._recent)
         hidings = self._now[Hiding].find(cause_id=causes)
         for record_type in (Message, Memory):
             items = self._then[record_type].get_many(each.item_id for each in hidings)
@@ -137,17 +158,46 @@ class _Replay:
             self._then[record_type].mark(items, hidden=True)
             diary_writing.invalidate(self._ctx, self._then, [each for each in items.values() if not each.hidden])
 
+    def _cut_as_now(self) -> None:
+        ids = [
+            each for each in self._then[Message].ids(namespace=self._namespaces) if erasures.cut_key(each) in self._keys
+        ]
+        for message in self._now[Message].find(id=ids):
+            erasing.rewrite(self._then, message, message.content)
+            for citation in self._then[Citation].find(message_id=message.id):
+                present = self._now[Citation].get(citation.id)
+                self._then[Citation].mark([citation.id], spans=present.spans if present else ())
+
+    def _erase_undone_runs(self) -> None:
+        """The backup's own journal knows what such a run added."""
+        for run_id in (key for key in self._keys if key.startswith("run_")):
+            for record_type in lookup.ITEM_TYPES:
+                changes = self._then[Change].find(run_id=run_id, item_table=record_type.table, earlier=None)
+                for items in self._absent(record_type, [each.item_id for each in changes]):
+                    learned = citations.citing(self._then, [each.id for each in items])
+                    gone = [each for each in learned if not self._now[Memory].count(id=each.id)]
+                    erasing.erase_items(self._ctx, self._then, [*items, *gone])
+            self._take_back_edits(run_id)
+
+    def _take_back_edits(self, run_id: str) -> None:
+        """The run may also have written into records that were there before it, such as the diary."""
+        owner = ""
+        while changes := journal.next_changes(self._then, run_id, owner):
+            kept = {each.item_id for each in self._now[Change].find(id=[change.id for change in changes])}
+            # What it added may have been imported again since.
+            added = [each.item_id for each in changes if each.earlier is None]
+            kept |= transfer_queries.namespaces_of(self._now, added).keys()
+            journal.revert(self._then, [each for each in changes if kept.isdisjoint((each.item_id, each.owner_id))])
+            owner = changes[-1].owner_id
+
     def _gone_since(self) -> Iterator[list[Item]]:
-        """Erased, undone or past retention. What the present store still has is never taken from a backup."""
+        """Erased, undone or past retention."""
         for record_type in lookup.ITEM_TYPES:
             earlier, current = self._then[record_type], self._now[record_type]
             ids = set(earlier.ids(namespace=self._namespaces)) - set(current.ids(namespace=self._namespaces))
-            gone = sorted(ids.union(earlier.ids(id=list(self._keys))))
-            for start in range(0, len(gone), _BATCH):
-                batch = gone[start : start + _BATCH]
-                yield earlier.find(id=list(set(batch) - set(current.ids(id=batch))))
+            yield from self._absent(record_type, sorted(ids.union(earlier.ids(id=list(self._keys)))))
 
-    def _was_erased(self, item: Item) -> bool:
-        # Retention leaves the id of a message too, but only erasing leaves its words.
-        by_id = item.id in self._keys and not isinstance(item, Message)
-        return by_id or not self._keys.isdisjoint(lifecycle.content_keys(item))
+    def _absent(self, record_type: type[Item], ids: list[str]) -> Iterator[list[Item]]:
+        for start in range(0, len(ids), _BATCH):
+            batch = ids[start : start + _BATCH]
+            yield self._then[record_type].find(id=list(set(batch) - set(self._now[record_type].ids(id=batch))))

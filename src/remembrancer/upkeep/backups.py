@@ -189,14 +189,13 @@ def _forget_again(copy: Context, item: Item) -> bool:
     """Even one that is newer than the backup, since it may hide messages that are older."""
     with copy.read() as tx:
         then = tx[type(item)].get(item.id)
-    if then and then.status == item.status and getattr(then, "forgotten", True):
+    if then and then.status == item.status and then.is_forgotten:
         return False
     if then is None:
         if not isinstance(item, Memory | Moment):
             return False
-        saved = replace(item, forgotten=False) if isinstance(item, Memory) else item
         with copy.write() as tx:
-            tx[type(saved)].put(replace(saved, status="active"))
+            tx[type(item)].put(replace(item, status="active", forgotten=False))
     at_that_time = replace(copy, now=lambda: item.status_at or copy.now())
     lifecycle.forget(at_that_time, item.id, "trashed" if item.status == "trashed" else "archived")
     return True

@@ -80,7 +80,7 @@ def totals(ctx: Context) -> Totals:
             by_status=by_status,
             moments=tx[Moment].count(matching(wanted, "moment")),
             words=tx[Word].count(in_namespaces(wanted) & equal(status="active")),
-            pages=tx[Page].count(in_namespaces(wanted)),
+            pages=tx[Page].count(in_namespaces(wanted), status="active"),
             messages=tx[Message].count(matching(wanted, "message")),
             entities=graph_queries.entity_count(tx, wanted),
             relationships=graph_queries.edge_count(tx, wanted),

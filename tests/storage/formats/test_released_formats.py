@@ -8,12 +8,15 @@ from pathlib import Path
 import pytest
 
 from remembrancer.access import keys
+from remembrancer.memory import runs
 from remembrancer.nightly import night
 from remembrancer.records.caller import Caller
-from remembrancer.upkeep import health
+from remembrancer.records.runs import Run
+from remembrancer.upkeep import health, settling
 from tests.support.direct import Tools
 from tests.support.exports import exported, upload
 from tests.support.home import NO_MODEL
+from tests.support.nights import in_sight, rows, say
 
 RELEASED = sorted(int(folder.name) for folder in Path(__file__).parent.glob("[0-9]*"))
 
@@ -30,6 +33,10 @@ def records(archive):
 def assert_holds(ctx, archive):
     now, then = records(exported(ctx)), records(archive)
     assert len(then) > 20
+    # Digests of erased words are the one thing that an upgrade removes.
+    digests = {key for key in then if key[0] == "traces" or (key[0] == "erasures" and "_" not in key[1])}
+    assert digests and digests.isdisjoint(now)
+    then = {key: record for key, record in then.items() if key not in digests}
     # A later format may add fields.
     assert {key: {name: now.get(key, {}).get(name) for name in record} for key, record in then.items()} == then
 
@@ -49,6 +56,10 @@ def test_a_store_of_each_format_opens_whole(home, version, request):
     assert_holds(ctx, frozen(version, f"{engine}.jsonl"))
     assert health.index_problems(ctx) == []
     assert len(keys.listed(ctx)) == 1
+    digests = [key[1].encode() for key in records(frozen(version, f"{engine}.jsonl")) if key[0] == "traces"]
+    settling.finish(ctx)
+    on_disk = home.bytes_on_disk()
+    assert not any(each in on_disk for each in digests)
     tools, by_keyword = Tools(ctx), Tools(home.context(**NO_MODEL))
     assert tools.recall(query="when do we deploy", namespace="work")["hits"][0]["content"] == "部署在周二进行。"
     assert by_keyword.recall(query="shed")["hits"][0]["content"] == "The shed is slate grey."
@@ -56,6 +67,9 @@ def test_a_store_of_each_format_opens_whole(home, version, request):
     assert not tools.remember(content="the shed is slate grey")["created"]
     assert tools.remember(content="The shed has a new roof")["created"]
     night.run(ctx)
+    assert say(ctx, "My sister Imogen lives in Tromsø!") and "imogen" not in in_sight(ctx)
+    [imported] = rows(ctx, Run, kind="import")
+    assert runs.undo(ctx, imported.id) == runs.Undone(removed=1)
 
     newcomer = ctx.acting_as(Caller("newcomer"))
     upload(newcomer, frozen(version, f"{engine}.jsonl"), "archive.jsonl")

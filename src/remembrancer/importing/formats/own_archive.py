@@ -4,9 +4,9 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, available_timezones
 
 from remembrancer.errors import InvalidInput, TooLarge
 from remembrancer.exporting import archive, tables
@@ -15,8 +15,12 @@ from remembrancer.importing.files import File
 from remembrancer.importing.job import BATCH_WEIGHT, RECORD_WEIGHT, Job
 from remembrancer.importing.own_records import Records
 from remembrancer.importing.report import Report
+from remembrancer.memory import zones
 from remembrancer.records.base import Record
 from remembrancer.records.caller import Caller
+from remembrancer.records.forgetting import Fingerprint
+from remembrancer.records.items import Erasure, Memory, Message, Moment
+from remembrancer.storage.format_1 import WordDigests
 
 NAME = "Remembrancer archive"
 
@@ -28,16 +32,34 @@ class _User:
     timezone: str | None
 
 
+class _FirstVersion:
+    """Brings one user's records from an archive of version 1 up to date, as opening its store would have."""
+
+    def __init__(self, zone: ZoneInfo) -> None:
+        self._zone = zone
+        self._word_digests = WordDigests()
+
+    def upgraded(self, record: Record) -> list[Record]:
+        match record:
+            case Erasure() if self._word_digests.among([(record.id, record.namespace)]):
+                return []
+            case Memory():
+                return [replace(record, occurred_on=zones.likely_date(record, self._zone))]
+            case Moment() | Message(role="user"):
+                return [replace(record, forgotten=record.status != "active")]
+        return [record]
+
+
 def read(job: Job, file: File, on_read: Callable[[int], None], *, all_users: bool) -> None:
     """With `all_users`, for the store's owner, each named user's part goes to that user."""
     try:
-        for _ in _parts(file, lambda size: None):
+        for _ in _parts(file, job.zone, lambda size: None):
             pass
     except InvalidInput as error:
         raise type(error)(f"{error} Nothing was imported from this archive.") from None
 
     current: Job | None = None
-    for part in _parts(file, on_read):
+    for part in _parts(file, job.zone, on_read):
         if isinstance(part, _User):
             _finish_other(job, current)
             current = _job_for(job, part, all_users)
@@ -58,18 +80,26 @@ def _job_for(job: Job, user: _User, all_users: bool) -> Job | None:
         if not all_users:
             job.report.refuse("Another user's part", "only the store's owner can import it, on the command line.")
             return None
-        job = Job(job.ctx.acting_as(Caller(str(user.name))), Report(job.dry_run), kind=archive.RUN_KIND)
+        owners, job = job, Job(job.ctx.acting_as(Caller(str(user.name))), Report(job.dry_run), kind=archive.RUN_KIND)
+        job.include_erased = owners.include_erased
     if user.timezone and job.ctx.caller.namespaces is None and not job.dry_run:
         with job.ctx.write() as tx:
             tx.set_timezone(tx.timezone() or user.timezone)
+            zones.follow(job.ctx, tx)
     return job
 
 
-def _parts(file: File, on_read: Callable[[int], None]) -> Iterator[_User | Records]:
+def _parts(file: File, zone: ZoneInfo, on_read: Callable[[int], None]) -> Iterator[_User | Records]:
     types = tables.carried_types()
     batch: list[Record] = []
     weight, has_user = 0, False
+    first_version: _FirstVersion | None = None
     for number, line, size in _checked_lines(file, on_read):
+        if "version" in line:
+            first_version = _FirstVersion(zone) if line["version"] == 1 else None
+            continue
+        if first_version and line.get("table") == Fingerprint.table:
+            continue
         record_type = types.get(str(line.get("table")))
         if batch and (record_type is not type(batch[0]) or weight >= BATCH_WEIGHT):
             yield Records(batch, weight)
@@ -77,9 +107,11 @@ def _parts(file: File, on_read: Callable[[int], None]) -> Iterator[_User | Recor
         try:
             if "user" in line:
                 has_user = True
-                yield _user(line)
+                yield (user := _user(line))
+                first_version = first_version and _FirstVersion(ZoneInfo(user.timezone) if user.timezone else zone)
             elif record_type and has_user and isinstance(line.get("record"), dict):
-                batch.append(tables.from_plain(record_type, line["record"]))
+                record = tables.from_plain(record_type, line["record"])
+                batch += first_version.upgraded(record) if first_version else [record]
                 weight += size + RECORD_WEIGHT // 2
             else:
                 raise InvalidInput("it is not a record that this version knows.")
@@ -99,7 +131,7 @@ def _user(line: dict[str, Any]) -> _User:
 
 
 def _checked_lines(file: File, on_read: Callable[[int], None]) -> Iterator[tuple[int, dict[str, Any], int]]:
-    """The lines between the first and the last, with their numbers and sizes."""
+    """Every line but the last, with their numbers and sizes."""
     checksum, counts = hashlib.sha256(), Counter[str]()
     has_begun = has_ended = False
     for number, text in _lines(file, on_read):
@@ -111,8 +143,9 @@ def _checked_lines(file: File, on_read: Callable[[int], None]) -> Iterator[tuple
             raise InvalidInput(f"line {number} is damaged, or the archive is cut short there.")
         if not has_begun:
             has_begun = True
-            if line.get("version") != archive.VERSION:
+            if line.get("version") not in range(1, archive.VERSION + 1):
                 raise InvalidInput(f"it has version {str(line.get('version'))[:20]}. Upgrade Remembrancer to read it.")
+            yield number, line, len(text)
         elif "sha256" in line:
             has_ended = True
             if line != {"counts": counts, "sha256": checksum.hexdigest()}:

@@ -10,6 +10,8 @@ from remembrancer.mcp import budget
 from remembrancer.mcp.arguments import AnyCase, AnyList, Arguments, Names, Sentences, Text, Whole, clamp, decoded
 from remembrancer.mcp.toolset import Call, Reply, Toolset, stamp, to_json, when_set
 from remembrancer.mcp.toolsets import companion_shapes as shapes
+from remembrancer.mcp.toolsets.erasing_shapes import what_went
+from remembrancer.mcp.toolsets.notices import noting_unknown_places
 from remembrancer.mcp.toolsets.vocabulary import COMPANION, CompanionType
 from remembrancer.memory import glossary, lifecycle, listing, moments, saving
 from remembrancer.memory import notebook as pages
@@ -42,6 +44,7 @@ def _data(data: Any, **beside: Any) -> Reply:
 
 
 @toolset.tool("reads")
+@noting_unknown_places
 def wake_up(call: Call, namespace: Text | None = None) -> Reply:
     """Call first in every conversation, once, even for a greeting. Returns the core memories, kept moments,
     private words, recent diary impressions and notebook page names."""
@@ -49,6 +52,7 @@ def wake_up(call: Call, namespace: Text | None = None) -> Reply:
 
 
 @toolset.tool("reads")
+@noting_unknown_places
 def recall(
     call: Call,
     query: Annotated[Text, "A question in any language; may name a time (last March, 上周)"],
@@ -91,6 +95,7 @@ def recall(
 
 
 @toolset.tool("adds")
+@noting_unknown_places
 def remember(
     call: Call,
     content: Annotated[Text, "One sentence that stands alone, with names and dates spelt out"],
@@ -130,10 +135,12 @@ def remember(
     replaced = saved.replaced and saved.replaced.id
     return _data(
         {"id": saved.memory.id, "created": saved.created, "replaced": replaced, "similar": budget.similar(saved)}
+        | when_set(notice=saved.notice)
     )
 
 
 @toolset.tool("adds")
+@noting_unknown_places
 def keep_moment(
     call: Call, content: Text, context_message_ids: Names | None = None, namespace: Text | None = None
 ) -> Reply:
@@ -145,7 +152,7 @@ def keep_moment(
 @toolset.tool("destroys")
 def forget(
     call: Call,
-    id: Annotated[Text, "Of a memory, moment, word or message"],
+    id: Annotated[Text, "Of a memory, moment, word, message or deleted page"],
     permanent: Annotated[bool, "Erase for good; only on a clear wish"] = False,
     namespace: Text | None = None,
 ) -> Reply:
@@ -154,10 +161,12 @@ def forget(
     act = lifecycle.erase if permanent else lifecycle.forget
     done = act(call.ctx, id, namespace=call.named_namespace(namespace))
     outcome = {"id": done.item.id, "deleted" if permanent else "archived": True}
+    outcome |= what_went(done) if isinstance(done, lifecycle.Erased) else {}
     return _data(outcome | when_set(hidden_messages=done.hidden_messages))
 
 
 @toolset.tool("adds")
+@noting_unknown_places
 def learn_word(
     call: Call,
     term: Text,
@@ -173,6 +182,7 @@ def learn_word(
 
 
 @toolset.tool("reads")
+@noting_unknown_places
 def read_diary(
     call: Call,
     date: Annotated[Text | None, "YYYY-MM-DD"] = None,
@@ -222,6 +232,7 @@ class _Said(Arguments):
 
 
 @toolset.tool("adds")
+@noting_unknown_places
 def log_conversation(
     call: Call,
     messages: Annotated[list[_Said], BeforeValidator(_bounded_list), "Oldest first, word for word; at most 1,000"],
@@ -240,6 +251,7 @@ def log_conversation(
 
 
 @toolset.tool("reads")
+@noting_unknown_places
 def list_memories(
     call: Call,
     limit: Annotated[Whole, "1-1000"] = 100,
@@ -262,6 +274,7 @@ def list_memories(
 
 
 @toolset.tool("destroys")
+@noting_unknown_places
 def notebook(
     call: Call,
     action: Annotated[Literal["list", "read", "write", "append", "delete"], AnyCase],
@@ -278,7 +291,8 @@ def notebook(
     if name is None:
         raise InvalidInput(f"name is required to {action} a page.")
     if action == "delete":
-        return _data({"name": pages.delete(ctx, name, namespace).name, "deleted": True})
+        deleted = pages.delete(ctx, name, namespace)
+        return _data({"name": deleted.name, "deleted": True, "id": deleted.id})
     if action != "read":
         written, created = pages.write(ctx, name, content or "", namespace, append=action == "append")
         return _data({"name": written.name, "size": len(written.content), "created": created})

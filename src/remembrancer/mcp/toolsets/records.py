@@ -10,6 +10,8 @@ from remembrancer.mcp import budget
 from remembrancer.mcp.arguments import AnyCase, AnyList, Names, Object, Text, Whole, clamp
 from remembrancer.mcp.budget import Shown
 from remembrancer.mcp.toolset import Call, Reply, Toolset, stamp, to_json, when_set
+from remembrancer.mcp.toolsets.erasing_shapes import what_went
+from remembrancer.mcp.toolsets.notices import noting_unknown_places
 from remembrancer.mcp.toolsets.vocabulary import RECORDS, RecordsType
 from remembrancer.memory import editing, lifecycle, listing, saving
 from remembrancer.memory.drafts import Details, Draft
@@ -69,6 +71,7 @@ def _whole_record(call: Call, memory: Memory) -> Shown:
 
 
 @toolset.tool("adds")
+@noting_unknown_places
 def memory_save(
     call: Call,
     content: Annotated[Text, "One sentence that stands alone, with names and dates spelt out"],
@@ -107,6 +110,7 @@ def memory_save(
 
 
 @toolset.tool("reads")
+@noting_unknown_places
 def memory_search(
     call: Call,
     query: Annotated[Text, "A question in any language; may name a time (last March, 上周)"],
@@ -144,6 +148,7 @@ def memory_search(
 
 
 @toolset.tool("reads")
+@noting_unknown_places
 def memory_recall(
     call: Call,
     namespace: Text | None = None,
@@ -170,6 +175,7 @@ def memory_get(call: Call, id: Text) -> Reply:
 
 
 @toolset.tool("adds")
+@noting_unknown_places
 def memory_update(
     call: Call,
     id: Text,
@@ -202,9 +208,10 @@ def memory_update(
 def memory_delete(call: Call, id: Text, hard: Annotated[bool, "Erase for good; only on a clear wish"] = False) -> Reply:
     """Delete a record on request or because it is wrong. The person can restore it for 30 days. If it is merely
     outdated, use memory_update."""
+    done: lifecycle.Forgotten
     if hard:
         done = lifecycle.erase(call.ctx, id, types=[Memory])
-        text = f"Erased {done.item.id} for good, with its earlier versions."
+        text = f"Erased {done.item.id} for good." + (f" {to_json(went)}" if (went := what_went(done)) else "")
     else:
         done = lifecycle.forget(call.ctx, id, "trashed", types=[Memory])
         text = f"Deleted {done.item.id}. `remembrancer restore` can bring it back for {limits.TRASH_DAYS} days."

@@ -9,6 +9,7 @@ from typing import Any
 from remembrancer.context import Context
 from remembrancer.memory.conversations import injections
 from remembrancer.memory.conversations.injections import Offer
+from remembrancer.memory.lifecycle import states
 from remembrancer.records.base import digest, new_id
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Message
@@ -189,12 +190,11 @@ class _Turns:
         """A reply that was asked for again takes the place of the earlier one, which is archived."""
         exchange = self._chat.exchanges[-1] if self._chat.exchanges else None
         step = len(exchange.replies if exchange else turn.reply_ids)
-        messages = self._tx[Message]
-        earlier = messages.get(turn.reply_ids.get(str(step), ""))
+        earlier = self._tx[Message].get(turn.reply_ids.get(str(step), ""))
         if not reply or (earlier and earlier.content == injections.as_logged(reply)):
             return turn
         if earlier and earlier.status == "active":
-            messages.put(replace(earlier, status="archived", status_at=self._ctx.now()))
+            states.shelve(self._tx, [earlier], self._ctx.now())
         reply_id = injections.log_line(self._ctx, self._tx, turn, "assistant", reply)
         reply_ids = turn.reply_ids | ({str(step): reply_id} if reply_id else {})
         return replace(turn, reply_ids=reply_ids, exchange_key=exchange.key_with(reply) if exchange else "")

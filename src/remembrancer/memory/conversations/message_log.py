@@ -1,7 +1,7 @@
 """Logging conversations: verbatim but for secrets, and each line once however often it is resent."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -12,8 +12,10 @@ from remembrancer.context import Context
 from remembrancer.errors import InvalidInput, TooLarge
 from remembrancer.memory import checks
 from remembrancer.memory.forgetting import hiding
+from remembrancer.memory.lifecycle import erasures
 from remembrancer.records.base import digest, new_id
 from remembrancer.records.filters import Filter
+from remembrancer.records.forgetting import RecentErasure
 from remembrancer.records.items import Erasure, Message, Role
 from remembrancer.storage.queries import log_queries
 from remembrancer.storage.queries.log_queries import LoggedLine
@@ -92,10 +94,11 @@ def append(
     project: str = "",
     *,
     resent: bool = True,
+    sparing: Callable[[str], bool] = lambda cause_id: False,
 ) -> list[Message]:
     """Add those of the checked lines that are new, inside the caller's transaction."""
     if resent:
-        lines = unlogged(tx, lines, conversation_id, namespace)
+        lines, _ = unlogged(tx, lines, conversation_id, namespace)
     logged = log_queries.logged_lines(tx, namespace, conversation_id, 1)
     now = ctx.now()
     messages = [
@@ -116,16 +119,19 @@ def append(
         for position, line in enumerate(lines, start=logged[-1].position + 1 if logged else 0)
     ]
     tx[Message].put(*messages)
-    hiding.hide_new_repeats(ctx, tx, messages)
+    hiding.hide_new_repeats(ctx, tx, messages, sparing)
     return messages
 
 
-def unlogged(tx: Transaction, lines: Sequence[Line], conversation_id: str, namespace: str) -> list[Line]:
-    """Those of the checked lines that were neither logged nor erased before."""
-    logged = log_queries.logged_lines(tx, namespace, conversation_id, _LINES_COMPARED)
-    keys = [erasure_key(namespace, conversation_id, line.digest) for line in lines]
-    erased = tx[Erasure].get_many(keys)
-    return _new_lines(logged, [line for line, key in zip(lines, keys, strict=True) if key not in erased])
+def unlogged(
+    tx: Transaction, lines: Sequence[Line], conversation_id: str, namespace: str, *, include_erased: bool = False
+) -> tuple[list[Line], int]:
+    """Those of the checked lines that are new, and how many others are left out because they were erased."""
+    logged = [
+        each for each in log_queries.logged_lines(tx, namespace, conversation_id, _LINES_COMPARED) if each.line_digest
+    ]
+    erased = set() if include_erased else _erased(tx, lines, logged, conversation_id, namespace)
+    return _new_lines(logged, [line for at, line in enumerate(lines) if at not in erased]), len(erased)
 
 
 def messages(ctx: Context, wanted: Filter, limit: int, offset: int = 0) -> list[Message]:
@@ -134,8 +140,26 @@ def messages(ctx: Context, wanted: Filter, limit: int, offset: int = 0) -> list[
         return log_queries.messages(tx, ctx.caller.confine(wanted), limit, offset)
 
 
-def erasure_key(namespace: str, conversation_id: str, line_digest: str) -> str:
-    return digest(namespace, conversation_id, line_digest)
+def _erased(
+    tx: Transaction, lines: Sequence[Line], logged: Sequence[LoggedLine], conversation_id: str, namespace: str
+) -> set[int]:
+    """The numbers of the lines that stand where an erased one stood, or have the words of one just erased."""
+    place, known = (namespace, conversation_id), {each.line_digest for each in logged}
+    slots = [
+        erasures.slot_key(
+            *place, line.created_at.timestamp() if line.created_at else f"#{at}", line.role, len(line.content)
+        )
+        for at, line in enumerate(lines)
+    ]
+    words = [erasures.line_key(*place, line.digest) for line in lines]
+    gone = {*tx[Erasure].ids(id=slots), *tx[RecentErasure].ids(id=words)}
+    # A position tells nothing unless the conversation is being sent again from its start, as another line must show.
+    is_from_start = sum(slot in gone or line.digest in known for slot, line in zip(slots, lines, strict=True)) > 1
+    return {
+        at
+        for at, line in enumerate(lines)
+        if words[at] in gone or (slots[at] in gone and line.digest not in known and (line.created_at or is_from_start))
+    }
 
 
 def _continued(tx: Transaction, namespace: str, lines: Sequence[Line], now: datetime) -> str | None:

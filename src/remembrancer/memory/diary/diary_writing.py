@@ -12,6 +12,7 @@ from remembrancer.records.base import digest
 from remembrancer.records.diary import DiaryEntry, Span
 from remembrancer.records.items import Message, Searchable
 from remembrancer.records.runs import Change
+from remembrancer.storage import undo as journal
 from remembrancer.storage.queries import night_queries
 from remembrancer.storage.queries.night_queries import Stretch
 from remembrancer.storage.rows import layout_of
@@ -99,6 +100,7 @@ def summarise(ctx: Context, tx: Transaction, namespace: str, day: date) -> list[
         old, days = stored(tx, namespace, span, day), days_in(tx, namespace, span, day)
         if old and not days:
             tx[DiaryEntry].delete(old.id)
+            journal.drop_changes(tx, [old.id])
         elif days and (old is None or old.basis != digest(days)):
             entry = _entry(ctx, old, namespace, span, day, period_entry(days, span))
             written.append(replace(entry, source_days=len(days), basis=digest(days)))
@@ -107,8 +109,10 @@ def summarise(ctx: Context, tx: Transaction, namespace: str, day: date) -> list[
 
 
 def invalidate(ctx: Context, tx: Transaction, items: Iterable[Searchable], gone: Iterable[str] = ()) -> None:
-    """Mark the entries that may tell of these items or, by id, of those `gone`. `rewrite_stale` must follow."""
-    zone, items = ctx.zone(tx), list(items)
+    """Mark the entries that may tell of these items or, by id, of those `gone`. The write ends by rewriting them."""
+    if not (items := list(items)):
+        return
+    zone = ctx.zone(tx)
     ids = {item.id for item in items} | set(gone)
     days = {day_of(item.namespace, item.created_at, zone) for item in items}
     for namespace in {day.namespace for day in days}:
@@ -122,22 +126,32 @@ def invalidate(ctx: Context, tx: Transaction, items: Iterable[Searchable], gone:
         _drop_earlier_texts(tx, namespace, near)
 
 
+def outlive(ctx: Context, tx: Transaction, messages: Sequence[Message]) -> None:
+    """Have the entries keep their quotes from these messages, which are about to be removed for their age."""
+    zone = ctx.zone(tx)
+    for day in {day_of(each.namespace, each.created_at, zone) for each in messages}:
+        tx[DiaryEntry].mark(tx[DiaryEntry].ids(namespace=day.namespace, label=str(day.date)), outlived=True)
+
+
 def drop_quotes(tx: Transaction, entry: DiaryEntry, source_ids: set[str]) -> None:
     kept = tuple(quote for quote in entry.quotes if quote["source_id"] not in source_ids)
+    tx.consequences.stale_diary_ids.add(entry.id)
     tx[DiaryEntry].mark([entry.id], basis=_STALE, quotes=kept)
     _drop_earlier_texts(tx, entry.namespace, [date.fromisoformat(entry.label)])
 
 
-def rewrite_stale(ctx: Context, tx: Transaction, limit: int | None = None) -> int:
+def rewrite_stale(ctx: Context, tx: Transaction) -> None:
     """Write marked entries again, plainly. No run records it, so no undo can bring the old text back."""
     tx, zone = tx.for_run(None), ctx.zone(tx)
-    stale = list(tx[DiaryEntry].get_many(tx[DiaryEntry].ids(basis=_STALE)[:limit]).values())
+    stale = tx[DiaryEntry].find(id=list(tx.consequences.stale_diary_ids))
+    tx.consequences.stale_diary_ids.clear()
     days = [Day(entry.namespace, date.fromisoformat(entry.label), zone) for entry in stale]
     written = []
     for day in days:
         entry = draft_day(ctx, tx, day)
         if entry.hidden and not night_queries.has_anything(tx, day.stretch):
             tx[DiaryEntry].delete(entry.id)
+            journal.drop_changes(tx, [entry.id])
         else:
             tx[DiaryEntry].put(entry)
             written.append(entry)
@@ -147,7 +161,6 @@ def rewrite_stale(ctx: Context, tx: Transaction, limit: int | None = None) -> in
     outcomes = {entry.id: layout_of(DiaryEntry).checksum(entry) for entry in written}
     changes = tx[Change].find(item_id=list(outcomes), earlier=None)
     tx[Change].put(*(replace(change, outcome=outcomes[change.item_id]) for change in changes))
-    return len(stale)
 
 
 def _drop_earlier_texts(tx: Transaction, namespace: str, days: Iterable[date]) -> None:

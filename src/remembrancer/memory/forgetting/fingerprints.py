@@ -1,16 +1,21 @@
-"""Recognising what was forgotten when it is said again, without keeping its text."""
+"""Recognising what was forgotten when it is said again.
+
+What is forgotten is read from its own text. What is erased has none, and is known by its fingerprints for two days.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 
-from remembrancer.records.base import digest
-from remembrancer.records.forgetting import Fingerprint
-from remembrancer.records.items import Kind, Memory, Message, Searchable
-from remembrancer.storage.queries import night_queries
+from remembrancer.context import Context
+from remembrancer.records.base import digest, new_id
+from remembrancer.records.forgetting import FINGERPRINT_LIFE, Fingerprint
+from remembrancer.records.items import EarlierText, Kind, Memory, Message, Revision, Searchable
+from remembrancer.storage.conditions import equal, where
+from remembrancer.storage.queries import lifecycle_queries, night_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text import claims
 from remembrancer.text.claims import Claim
@@ -21,6 +26,7 @@ from remembrancer.text.worth import worth
 
 _MOST_SENTENCES = 200
 _MOST_ANCHORS = 12
+_MOST_COMPARED = 30
 _LONGEST_SPREAD = 500
 _LEAST_SPREAD = 6
 _LONGEST_UNSURE = 2_500
@@ -39,16 +45,37 @@ def mark(term: str) -> str:
 
 @dataclass(frozen=True)
 class Sentence:
-    """One sentence of a forgotten item, while its text is still at hand."""
+    """One sentence of something forgotten. The terms of its claim are digests, so that an erase can keep them."""
 
+    cause_id: str
+    # Empty once it is erased.
     text: str
     claim: Claim
-    # Rarest first. With none, it is too slight to be known again, and only marks out the replies to it.
-    anchors: Sequence[str]
-    distinctive: Sequence[str]
+    distinctive: tuple[str, ...]
+    # Whether it says enough to be known again. If not, it only marks out the replies to it.
+    stands: bool
+    # When it was forgotten. None for what is being erased without having been.
+    since: datetime | None
+    # Plain terms to look for it by, rarest first, and the codes among them.
+    anchors: tuple[str, ...] = ()
+    codes: tuple[str, ...] = ()
 
 
-def sentences_of(tx: Transaction, item: Searchable) -> list[Sentence]:
+def says_again(said: Claim, forgotten: Sentence) -> bool:
+    """The one judgement of whether a sentence says that forgotten thing."""
+    return claims.repeats(said, forgotten.claim)
+
+
+def wordings(tx: Transaction, items: Sequence[Searchable]) -> list[Searchable]:
+    """The items as they stand, and with each text and namespace that they had before."""
+    by_id = {item.id: item for item in items}
+    earlier = [(each.memory_id, each.namespace, each.content) for each in tx[Revision].find(memory_id=list(by_id))]
+    earlier += [(each.item_id, each.namespace, each.content) for each in tx[EarlierText].find(item_id=list(by_id))]
+    distinct = dict.fromkeys([*((item.id, item.namespace, item.content) for item in items), *earlier])
+    return [replace(by_id[item_id], namespace=namespace, content=text) for item_id, namespace, text in distinct]
+
+
+def sentences_of(tx: Transaction, item: Searchable, cause_id: str) -> list[Sentence]:
     texts = list(_pieces(unquote(item.content).words))
     texts = texts[:: len(texts) // _MOST_SENTENCES + 1]
     found = {text: claims.claim_of(text) for text in texts}
@@ -60,51 +87,33 @@ def sentences_of(tx: Transaction, item: Searchable) -> list[Sentence]:
         rare = {term for term in claim.terms if holders[term] <= _FEW_HOLDERS}
         claim = replace(claim, codes=tuple(code for code in claim.codes if code in rare))
         keys = {*claim.names, *claim.numbers, *claim.terms[-1:]}
-        telling = [term for term in claim.terms if term in keys or (term in rare and _is_weighty(term))]
+        telling = tuple(mark(term) for term in claim.terms if term in keys or (term in rare and _is_weighty(term)))
         anchors = sorted(claim.terms, key=lambda term: (term not in claim.codes, holders[term] <= 1, holders[term]))
         stands = (len(found) == 1 and not isinstance(item, Message)) or _says_something(text, claim, item)
-        result.append(Sentence(text, claim, anchors[:_MOST_ANCHORS] if stands else (), telling))
+        stands &= bool(anchors)
+        sentence = Sentence(
+            cause_id, text, claim.renamed(mark), telling, stands, item.status_at if item.is_forgotten else None
+        )
+        result.append(
+            replace(sentence, anchors=tuple(anchors[:_MOST_ANCHORS]), codes=claim.codes) if stands else sentence
+        )
     return result
 
 
-def leave(tx: Transaction, namespace: str, cause_id: str, forgotten: Sequence[Sentence], now: datetime) -> None:
-    fingerprints = []
-    for sentence in forgotten:
-        marked = sentence.claim.renamed(mark)
-        claim = marked.plain() | {"distinctive": list(map(mark, sentence.distinctive))}
-        if sentence.anchors and tx[Fingerprint].get(_fingerprint_id(namespace, cause_id, marked.terms)):
-            continue  # It was released.
-        for anchor in list(map(mark, sentence.anchors)) or [""]:
-            key = _fingerprint_id(namespace, cause_id, marked.terms, anchor)
-            fingerprints.append(
-                Fingerprint(id=key, namespace=namespace, cause_id=cause_id, anchor=anchor, claim=claim, created_at=now)
+def leave(tx: Transaction, namespace: str, erased: Sequence[Sentence], now: datetime) -> None:
+    tx[Fingerprint].put(
+        *(
+            Fingerprint(
+                id=new_id("trace"),
+                namespace=namespace,
+                cause_id=each.cause_id,
+                anchor=mark(each.anchors[0]) if each.stands else "",
+                claim=each.claim.plain() | {"distinctive": each.distinctive},
+                created_at=now,
             )
-    tx[Fingerprint].put(*fingerprints)
-
-
-def release(tx: Transaction, saved: Memory) -> None:
-    """Stop recognising the sentences that were deliberately saved again. What they hid so far stays hidden.
-
-    Each keeps a fingerprint with no anchor, so that emptying the trash does not leave its fingerprints afresh.
-    """
-    if len(saved.content) > _LONGEST_RELEASING or not tx[Fingerprint].first(namespace=saved.namespace):
-        return
-    for piece in _pieces(saved.content):
-        said = claims.claim_of(piece).renamed(mark)
-        for fingerprint in tx[Fingerprint].find(namespace=saved.namespace, anchor=list(said.terms)):
-            if (claim := _claim(fingerprint)).terms == said.terms and claim.negative == said.negative:
-                tx[Fingerprint].delete(fingerprint.id)
-                tx[Fingerprint].put(
-                    replace(
-                        fingerprint,
-                        id=_fingerprint_id(fingerprint.namespace, fingerprint.cause_id, claim.terms),
-                        anchor="",
-                    )
-                )
-
-
-def _fingerprint_id(namespace: str, cause_id: str, terms: claims.Terms, anchor: str = "") -> str:
-    return digest(namespace, cause_id, terms, anchor)
+            for each in erased
+        )
+    )
 
 
 def candidates(tx: Transaction, namespace: str, kind: Kind, forgotten: Sequence[Sentence]) -> list[str]:
@@ -113,75 +122,134 @@ def candidates(tx: Transaction, namespace: str, kind: Kind, forgotten: Sequence[
     for sentence in forgotten:
         least = min(len(sentence.anchors), 4 if sentence.claim.halves else 2)
         found += night_queries.sharing(tx, namespace, kind, sentence.anchors, least)
-        rarest = [*sentence.anchors[:1], *sentence.claim.codes]
+        rarest = [*sentence.anchors[:1], *sentence.codes]
         found += night_queries.sharing(tx, namespace, kind, rarest, 1)
     return list(dict.fromkeys(found))
 
 
-def repeats_distinctive_term(tx: Transaction, text: str, cause_id: str) -> bool:
-    held = set(map(mark, claims.claim_terms(text)))
-    return any(
-        _claim(each).size(held & set(each.claim["distinctive"])) >= 1
-        for each in tx[Fingerprint].find(cause_id=cause_id)
-    )
-
-
 class Matcher:
-    """Compares texts with the fingerprints of one namespace, or with those of one cause."""
+    """Compares texts with some forgotten sentences."""
 
-    def __init__(self, tx: Transaction, namespace: str, cause_id: str | None = None) -> None:
-        self._fingerprints = tx[Fingerprint]
-        self._among = {"namespace": namespace} | ({"cause_id": cause_id} if cause_id else {})
-        self._has_fingerprints = self._fingerprints.first(**self._among) is not None
-        self._by_anchor: dict[str, list[tuple[str, Claim]]] = {}
-
-    def __bool__(self) -> bool:
-        return self._has_fingerprints
+    def __init__(self, forgotten: Iterable[Sentence] = ()) -> None:
+        self._by_term: dict[str, list[Sentence]] = defaultdict(list)
+        self._add(forgotten)
 
     def causes(self, text: str, speaker: str | None = None) -> set[str]:
         """The ids of the forgotten items that the text says again."""
-        instead = set(map(mark, claims.claim_terms(claims.retraction(text)))) if self else set()
-        return {
-            cause
-            for cause, claim, said, _ in self._pairs(text, speaker, least=2)
-            if claims.repeats(said, claim) and instead <= claim.held
-        }
+        repeated = [(each, piece) for each, said, piece in self._pairs(text, speaker, 2) if says_again(said, each)]
+        instead = set(map(mark, claims.claim_terms(claims.retraction(text)))) if repeated else set()
+        return {each.cause_id for each, piece in repeated if instead <= each.claim.held and self._holds(each, piece)}
 
-    def unsure(self, text: str, speaker: str | None = None) -> set[tuple[str, str]]:
-        """Causes, each with a sentence that shares a term with it and does not correct it."""
-        worth_asking = self and len(text) <= _LONGEST_UNSURE and not claims.retraction(text)
-        pairs = self._pairs(text, speaker, least=1) if worth_asking else ()
-        return {(cause, piece) for cause, claim, said, piece in pairs if not claims.differs(said, claim)}
+    def unsure(self, text: str, speaker: str | None = None) -> list[tuple[Sentence, str]]:
+        """Forgotten sentences with text, each with a sentence that shares a term with it and does not correct it."""
+        worth_asking = len(text) <= _LONGEST_UNSURE and not claims.retraction(text)
+        return [
+            (each, piece)
+            for each, said, piece in (self._pairs(text, speaker, least=1) if worth_asking else ())
+            if each.text and not claims.differs(said, each.claim) and self._holds(each, piece)
+        ]
 
-    def _pairs(self, text: str, speaker: str | None, least: int) -> Iterator[tuple[str, Claim, Claim, str]]:
-        """Each sentence with each claim that it shares at least so many terms with, or all, or a code."""
-        if not self:
-            return
-        marks = {piece: set(map(mark, claims.claim_terms(piece))) for piece in dict.fromkeys(_windows(text))}
-        self._load(held_in_all := set().union(*marks.values()))
+    def echoed(self, text: str) -> set[str]:
+        """The ids of the forgotten items of which the text repeats a distinctive term."""
+        held = self._marks(text)
+        return {each.cause_id for each in self._near(held) if each.claim.size(held & set(each.distinctive)) >= 1}
+
+    def _pairs(self, text: str, speaker: str | None, least: int) -> Iterator[tuple[Sentence, Claim, str]]:
+        """Each sentence with each forgotten one that it shares at least so many terms with, or all, or a code."""
+        marks = {piece: self._marks(piece) for piece in dict.fromkeys(_windows(text))}
         # A long claim may be spread over a whole message.
-        spread = {text: held_in_all} if len(marks) > 1 and len(text) <= _LONGEST_SPREAD else {}
+        spread = {text: set().union(*marks.values())} if len(marks) > 1 and len(text) <= _LONGEST_SPREAD else {}
         for piece, held in (spread | marks).items():
-            near = {each for anchor in held for each in self._by_anchor[anchor]}
-            near = {each for each in near if piece in marks or each[1].size() >= _LEAST_SPREAD}
-            if near := {each for each in near if _touches(held, each[1], least - bool(speaker))}:
+            near = [each for each in self._near(held) if piece in marks or each.claim.size() >= _LEAST_SPREAD]
+            if near := [each for each in near if each.stands and _touches(held, each.claim, least - bool(speaker))]:
                 said = claims.claim_of(piece).renamed(mark)
-                yield from ((cause, claim, _spoken_by(said, speaker, claim), piece) for cause, claim in near)
+                yield from ((each, _spoken_by(said, speaker, each.claim), piece) for each in near)
 
-    def _load(self, anchors: set[str]) -> None:
-        if unknown := [anchor for anchor in anchors if anchor not in self._by_anchor]:
-            found = defaultdict(list)
-            for fingerprint in self._fingerprints.find(anchor=unknown, **self._among):
-                found[fingerprint.anchor].append((fingerprint.cause_id, _claim(fingerprint)))
-            self._by_anchor |= {anchor: found[anchor] for anchor in unknown}
+    def _add(self, forgotten: Iterable[Sentence]) -> None:
+        for sentence in forgotten:
+            for term in sentence.claim.terms:
+                self._by_term[term].append(sentence)
+
+    def _near(self, held: set[str]) -> list[Sentence]:
+        return list({id(each): each for term in sorted(held) for each in self._by_term.get(term, ())}.values())
+
+    def _marks(self, text: str) -> set[str]:
+        return set(map(mark, claims.claim_terms(text)))
+
+    def _holds(self, forgotten: Sentence, piece: str) -> bool:
+        return True
+
+
+class NamespaceMatcher(Matcher):
+    """Compares texts with all that is forgotten in a namespace, reading an item once a text shares a term with it."""
+
+    def __init__(
+        self, ctx: Context, tx: Transaction, namespace: str, sparing: Callable[[str], bool] = lambda cause_id: False
+    ) -> None:
+        recent = where("created_at > ?", ctx.now() - FINGERPRINT_LIFE) & equal(namespace=namespace)
+        super().__init__(
+            _from_fingerprint(each) for each in tx[Fingerprint].select(recent) if not sparing(each.cause_id)
+        )
+        self._tx, self._namespace = tx, namespace
+        self._unread: dict[str, set[str]] = defaultdict(set)
+        self._read: set[str] = set()
+        passages = [each for each in lifecycle_queries.forgotten_terms(tx, namespace) if not sparing(each[0])]
+        for item_id, words in passages:
+            for term in words.split():
+                self._unread[term].add(item_id)
+        # The index does not know how they read before.
+        ids = list({item_id for item_id, _ in passages})
+        edited = [each for (each,) in tx[Revision].values("memory_id", equal(memory_id=ids))] if ids else []
+        edited += [each for (each,) in tx[EarlierText].values("item_id", equal(item_id=ids))] if ids else []
+        self._read_items(set(edited))
+
+    def __bool__(self) -> bool:
+        return bool(self._by_term or self._unread)
+
+    def _marks(self, text: str) -> set[str]:
+        terms = claims.claim_terms(text)
+        self._read_items(
+            {item for term in terms for each in claims.indexed_as(term) for item in self._unread.get(each, ())}
+        )
+        return set(map(mark, terms))
+
+    def _read_items(self, ids: set[str]) -> None:
+        if unread := sorted(ids - self._read):
+            self._read.update(unread)
+            for item in wordings(self._tx, list(lifecycle_queries.searchable(self._tx, unread))):
+                self._add(sentences_of(self._tx, item, item.id))
+
+    def _holds(self, forgotten: Sentence, piece: str) -> bool:
+        return not is_saved_again(self._tx, self._namespace, forgotten, piece)
+
+
+def is_saved_again(tx: Transaction, namespace: str, forgotten: Sentence, piece: str = "") -> bool:
+    """Whether the same sentence was saved on purpose after it was forgotten, which ends the hiding of new messages."""
+    if forgotten.since is None:
+        return False
+    terms = forgotten.anchors or claims.claim_terms(piece)
+    ids = night_queries.sharing(tx, namespace, "memory", terms, 1, limit=_MOST_COMPARED)
+    later = [
+        each for each in tx[Memory].find(id=ids, derived=False) if each.is_current and each.updated_at > forgotten.since
+    ]
+    said = (
+        claims.claim_of(piece).renamed(mark)
+        for each in later
+        if len(each.content) <= _LONGEST_RELEASING
+        for piece in _pieces(each.content)
+    )
+    return any((each.terms, each.negative) == (forgotten.claim.terms, forgotten.claim.negative) for each in said)
 
 
 def _touches(held: set[str], claim: Claim, least: int) -> bool:
     return len(held & claim.held) >= min(least, len(claim.held)) or not held.isdisjoint(claim.codes)
 
 
-def _claim(fingerprint: Fingerprint) -> Claim:
-    return Claim.from_plain({key: value for key, value in fingerprint.claim.items() if key != "distinctive"})
+def _from_fingerprint(fingerprint: Fingerprint) -> Sentence:
+    values = dict(fingerprint.claim)
+    distinctive = tuple(values.pop("distinctive"))
+    claim = Claim.from_plain(values)
+    return Sentence(fingerprint.cause_id, "", claim, distinctive, bool(fingerprint.anchor), fingerprint.created_at)
 
 
 def _spoken_by(said: Claim, speaker: str | None, claim: Claim) -> Claim:

@@ -3,8 +3,9 @@
 import itertools
 import uuid
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,8 +47,9 @@ def decode_vectors(codes: Code) -> NDArray[np.float32]:
 
 
 class Index:
-    def __init__(self, connection: Connection, user: str) -> None:
+    def __init__(self, connection: Connection, user: str, zone: Callable[[], ZoneInfo]) -> None:
         self._connection = connection
+        self._zone = zone
         self._execute = connection.execute
         self._user = user
 
@@ -115,7 +117,8 @@ class Index:
         if not items:
             return
         partitions = {key: self._partition_number(*key) for key in {(item.namespace, item.kind) for item in items}}
-        described = [(item, describe(item)) for item in items]
+        zone = self._zone()
+        described = [(item, describe(item, zone)) for item in items]
         numbers = iter(self._connection.reserve(sum(len(parts) for _, parts in described)))
         places: dict[tuple[int, str], Iterator[int]] = {}
         rows, entries = [], []

@@ -1,7 +1,7 @@
 """How an item becomes rows of the `passages` table."""
 
-from datetime import UTC
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from remembrancer.records.items import Memory, Message, Searchable
 from remembrancer.storage.rows import to_column
@@ -30,7 +30,7 @@ class Description(NamedTuple):
     named_to: int | None
 
 
-def describe(item: Searchable) -> list[Description]:
+def describe(item: Searchable, zone: ZoneInfo) -> list[Description]:
     spans = split_passages(item.content)
     is_message = isinstance(item, Message)
     names = [name_of(item)] * len(spans) if is_message else speakers(item.content, spans)
@@ -39,7 +39,6 @@ def describe(item: Searchable) -> list[Description]:
         text, speaker = item.content[start:stop], terms(name) if name else []
         words = (speaker if is_message else []) + terms(text)
         words += terms(item.keywords) if start == 0 and item.keywords else []
-        period = next(iter(find_periods(text, item.about_at.astimezone(UTC))), None)
         descriptions.append(
             Description(
                 start,
@@ -48,11 +47,15 @@ def describe(item: Searchable) -> list[Description]:
                 None if name is None else " ".join(speaker),
                 _asks(text),
                 cues.self_mentions(text),
-                to_column(period and period.start),
-                to_column(period and period.end),
+                *named_period(item, text, zone),
             )
         )
     return descriptions
+
+
+def named_period(item: Searchable, passage: str, zone: ZoneInfo) -> tuple[int | None, int | None]:
+    period = next(iter(find_periods(passage, item.about_at.astimezone(zone))), None)
+    return to_column(period and period.start), to_column(period and period.end)
 
 
 def _asks(text: str) -> int:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from remembrancer.records.base import digest
+from remembrancer.records.base import Record, digest
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Item, Kind, Memory, Message, Moment, Searchable
+from remembrancer.records.items import Kind, Memory, Message, Moment, Searchable
 from remembrancer.storage.conditions import Condition, equal, in_namespaces, where
 from remembrancer.storage.rows import to_time
 from remembrancer.storage.transaction import Transaction
@@ -44,7 +44,7 @@ def unread_learned(tx: Transaction, namespace: str) -> list[str]:
     return tx[Memory].ids(UNREAD & where("derived = 1"), namespace=namespace)
 
 
-def exists(tx: Transaction, record_type: type[Item], condition: Condition) -> bool:
+def exists(tx: Transaction, record_type: type[Record], condition: Condition) -> bool:
     return bool(tx[record_type].values("1", condition, "LIMIT 1"))
 
 
@@ -150,6 +150,6 @@ def oldest_unread(tx: Transaction) -> list[tuple[str, str | None, datetime]]:
     return [(user, zone, to_time(at)) for user, zone, at in tx.connection.execute(sql)]
 
 
-def users_with(tx: Transaction, record_type: type[Item], condition: Condition) -> list[str]:
+def users_with(tx: Transaction, record_type: type[Record], condition: Condition) -> list[str]:
     sql = f"SELECT DISTINCT user_id FROM {record_type.table} WHERE {condition.sql}"
     return [user for (user,) in tx.connection.execute(sql, condition.parameters)]

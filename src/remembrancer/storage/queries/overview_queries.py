@@ -31,6 +31,11 @@ def used_namespaces(tx: Transaction) -> set[str]:
     return found
 
 
+def has_messages_in(tx: Transaction, wanted: Filter, project: str) -> bool:
+    in_project = equal(project=project) & where("project <> ''")
+    return bool(tx[Message].values("1", in_namespaces(wanted) & in_project, "LIMIT 1"))
+
+
 def _sum_by(tx: Transaction, column: str, condition: Condition) -> Counter[str]:
     sql = f"SELECT {column}, sum(memories) FROM tallies WHERE user_id = ? AND {condition.sql} GROUP BY 1 ORDER BY 1"
     return Counter({key: int(total) for key, total in tx.connection.execute(sql, [tx.user, *condition.parameters])})

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from remembrancer.records.base import Record, digest
+from remembrancer.records.catalogue import has_field
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.items import Alias, Memory, Message, Moment, Page, Searchable, Word
 from remembrancer.records.runs import Change
@@ -53,7 +54,7 @@ def namespaces_of(tx: Transaction, ids: Iterable[str]) -> dict[str, str]:
 def forgotten(tx: Transaction, record_type: type[R]) -> list[R]:
     """Those put away on request, and not by fading."""
     put_away = equal(status=["archived", "trashed"])
-    return tx[record_type].select(put_away & equal(forgotten=True) if record_type is Memory else put_away)
+    return tx[record_type].select(put_away & equal(forgotten=True) if has_field(record_type, "forgotten") else put_away)
 
 
 def first_logged_live(tx: Transaction, namespace: str, conversation_id: str) -> datetime | None:

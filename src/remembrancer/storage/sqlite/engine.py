@@ -25,6 +25,8 @@ OLDEST_SAFE_SQLITE = 3_051_003
 WAIT_SECONDS = 50.0
 NOTE_WAIT_SECONDS = 0.25
 
+_FileId = tuple[int, int]
+
 
 class SqliteConnection:
     def __init__(self, database: apsw.Connection, user: str, cache: VectorCache) -> None:
@@ -54,17 +56,20 @@ class SqliteEngine:
         self.path = home / FILE_NAME
         self.location = str(self.path)
         self.snapshots = Snapshots(self.path)
-        self._idle: list[apsw.Connection] = []
+        # Each with the file that it has open.
+        self._idle: list[tuple[apsw.Connection, _FileId]] = []
         # Threads queue here, which is fairer and quicker than polling the file's lock.
         self._writer = threading.Lock()
         self._vectors = VectorCache()
         if apsw.SQLITE_VERSION_NUMBER < OLDEST_SAFE_SQLITE:
             raise StorageError(f"SQLite {apsw.sqlite_lib_version()} is unsafe for many processes. Upgrade apsw.")
         self._create_file()
+        self._file = self._file_in_place()
         self._migrate()
 
     @contextmanager
     def transaction(self, user: str, mode: Mode) -> Iterator[SqliteConnection]:
+        self._follow_replaced_file()
         with self._transaction(mode) as database:
             if mode != "read":
                 # Another process may have upgraded the store since this one opened it.
@@ -118,7 +123,24 @@ class SqliteEngine:
 
     def close(self) -> None:
         while self._idle:
-            self._idle.pop().close()
+            self._idle.pop()[0].close()
+
+    def _file_in_place(self) -> _FileId:
+        try:
+            status = self.path.stat()
+        except OSError as error:
+            raise StorageError(
+                f"The store at {self.path} cannot be reached ({error.strerror}), so nothing was saved or read. "
+                "Put its folder back, or restart this app to begin a new store."
+            ) from None
+        return status.st_dev, status.st_ino
+
+    def _follow_replaced_file(self) -> None:
+        """Open files outlive their names, so after a copy has taken the home's place, writes to them would be lost."""
+        if (found := self._file_in_place()) != self._file:
+            self._vectors = VectorCache()
+            self._migrate()
+            self._file = found
 
     def _create_file(self) -> None:
         home = self.path.parent
@@ -167,7 +189,7 @@ class SqliteEngine:
 
     @contextmanager
     def _transaction(self, mode: Mode) -> Iterator[apsw.Connection]:
-        with self._connection() as database, self._turn_to_write(database, mode):
+        with self._connection(is_write=mode != "read") as database, self._turn_to_write(database, mode):
             database.execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
             try:
                 yield database
@@ -192,19 +214,30 @@ class SqliteEngine:
             self._writer.release()
 
     @contextmanager
-    def _connection(self) -> Iterator[apsw.Connection]:
+    def _connection(self, *, is_write: bool = False) -> Iterator[apsw.Connection]:
         try:
-            try:
-                database = self._idle.pop()
-            except IndexError:
-                database = self._connect()
+            database, file = self._idle_or_new()
             try:
                 _wait_up_to(database, WAIT_SECONDS)
                 yield database
             finally:
-                self._idle.append(database)
+                self._idle.append((database, file))
+            if is_write and self._file_in_place() != file:
+                raise StorageError(f"The store at {self.path} was replaced during this change. Make the change again.")
         except apsw.Error as error:
             raise StorageError(self._explain(error)) from error
+
+    def _idle_or_new(self) -> tuple[apsw.Connection, _FileId]:
+        in_place = self._file_in_place()
+        while True:
+            try:
+                database, file = self._idle.pop()
+            except IndexError:
+                return self._connect(), in_place
+            if file == in_place:
+                return database, file
+            # SQLite sees that the file has moved, and leaves the log of the one that took its place alone.
+            database.close()
 
     def _connect(self) -> apsw.Connection:
         database = apsw.Connection(self.location, flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=256)

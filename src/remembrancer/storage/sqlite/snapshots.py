@@ -13,6 +13,7 @@ from typing import Literal
 import apsw
 
 from remembrancer.errors import StorageError
+from remembrancer.storage.format_1 import WordDigests
 
 Reason = Literal["daily", "manual", "before-upgrade", "before-restore"]
 
@@ -101,6 +102,21 @@ class Snapshots:
         """Give a snapshot other content under the same name."""
         self._compact_copy(source).replace(snapshot.path)
 
+    def holds_word_digests(self, snapshot: Snapshot) -> bool:
+        """Only one that was taken in format 1 can."""
+        return _holds(
+            snapshot,
+            lambda database: _old_word_digests(database) or database.execute("SELECT count(*) FROM traces").get,
+        )
+
+    def hold_namespace(self, user: str, namespace: str) -> bool:
+        tables = ("memories", "moments", "messages", "words", "pages", "diary")
+        sql = " UNION ALL ".join(f"SELECT 1 FROM {table} WHERE user_id = ?1 AND namespace = ?2" for table in tables)
+        return any(
+            _holds(each, lambda database: database.execute(f"{sql} LIMIT 1", [user, namespace]).get)
+            for each in self.newest_first()
+        )
+
     def _compact_copy(self, source: Path) -> Path:
         draft = self.scratch / "snapshot"
         draft.unlink(missing_ok=True)
@@ -109,6 +125,9 @@ class Snapshots:
             with closing(apsw.Connection(str(source), flags=apsw.SQLITE_OPEN_READWRITE)) as database:
                 database.set_busy_timeout(_WAIT_SECONDS * 1000)
                 database.execute("VACUUM INTO ?", [str(draft)])
+            with closing(apsw.Connection(str(draft))) as database:
+                if _drop_word_digests(database):
+                    database.execute("VACUUM")
         except apsw.Error as error:
             raise StorageError(f"Cannot write a backup in {self.folder} ({error}). The others are kept.") from error
         with draft.open("rb+") as written:
@@ -122,6 +141,36 @@ class Snapshots:
         while now in taken:
             now += timedelta(seconds=1)
         return self.folder / f"{now:{_TIME}}-{reason}.db"
+
+
+def _holds(snapshot: Snapshot, find: Callable[[apsw.Connection], object]) -> bool:
+    with (
+        suppress(apsw.Error),
+        closing(apsw.Connection(str(snapshot.path), flags=apsw.SQLITE_OPEN_READWRITE)) as database,
+    ):
+        return bool(find(database))
+    return False
+
+
+def _drop_word_digests(database: apsw.Connection) -> bool:
+    """Remove all that erased words could be guessed from, and say whether there was any."""
+    database.execute("DELETE FROM traces")
+    if database.pragma("user_version") > 1:
+        database.execute("DELETE FROM recent_erasures")
+    database.executemany("DELETE FROM erasures WHERE user_id = ? AND id = ?", _old_word_digests(database))
+    if database.total_changes():
+        database.execute("DELETE FROM turns")
+    return database.total_changes() > 0
+
+
+def _old_word_digests(database: apsw.Connection) -> list[tuple[str, str]]:
+    if database.pragma("user_version") > 1:
+        return []
+    found = []
+    for (user,) in database.execute("SELECT user_id FROM users").fetchall():
+        rows = database.execute("SELECT id, namespace FROM erasures WHERE user_id = ? ORDER BY id", [user])
+        found += [(str(user), key) for key in WordDigests().among((str(key), str(name)) for key, name in rows)]
+    return found
 
 
 def damage_in(path: Path) -> str | None:

@@ -1,7 +1,7 @@
 """Read and write the times that callers send."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 from zoneinfo import ZoneInfo
 
 from dateutil.parser import isoparser
@@ -38,6 +38,11 @@ def parse_until(value: str, zone: ZoneInfo) -> datetime:
     moment = parse_time(value, zone)
     unit = {4: "years", 7: "months", 8: "days", 10: "days"}.get(len(_as_iso(value)))
     return moment + relativedelta(**{unit: 1, "microseconds": -1}) if unit else moment  # type: ignore[arg-type]
+
+
+def bare_date(moment: datetime) -> str | None:
+    """The ISO date, if the time is what `parse_time` makes of a date with no time of day and no offset."""
+    return moment.date().isoformat() if isinstance(moment.tzinfo, ZoneInfo) and moment.time() == time() else None
 
 
 def format_time(moment: datetime) -> str:

@@ -50,6 +50,8 @@ _WIDE_OR_NARROW = re.compile("[\uff00-\uffef]+")
 _IDLE_SPACE = regex.compile(
     rf"(?<=[{UNSPACED}、。]) | (?=[{UNSPACED}、。])|(?<=\D[,;:!?]|\() |(?<=[,;:!?]) (?=\D)| (?=[,;:!?)])"
 )
+_CASED = regex.compile(rf"[^\s,;{UNSPACED}、。]+")
+_ORDINARY_WORD = regex.compile(r"(?P<letters>\p{L}[\p{L}\p{M}']*)[.!?]?")
 _FINAL_PUNCTUATION = " .!?,;。、…~।؟"
 
 
@@ -64,10 +66,39 @@ def query_terms(text: str) -> list[str]:
 
 
 def same_words(text: str) -> str:
-    """The text without its case, spacing, width and final punctuation."""
+    """The text without its case, spacing, width and final punctuation. Repeats share this, and `same_case` too."""
+    return _plainly(text, folded=True)
+
+
+def same_case(first: str, second: str, *, strict: bool = False) -> bool:
+    """For two texts with the same words: whether their letter case can only be a matter of style.
+
+    That is so for the capital that opens an ordinary word, and for a whole text in capitals. It is never so in a
+    code, flag, path or unit. With `strict`, only the first word may differ.
+    """
+    first, second = _plainly(first, folded=False), _plainly(second, folded=False)
+    is_shouted = first.isupper() or second.isupper()
+    ones, others = _CASED.findall(first), _CASED.findall(second)
+    return len(ones) == len(others) and all(
+        one == other or (not (strict and before) and _is_style(one, other, before, is_shouted and len(ones) > 2))
+        for before, one, other in zip(["", *ones], ones, others, strict=False)
+    )
+
+
+def _is_style(one: str, other: str, before: str, is_shouted: bool) -> bool:
+    word = _ORDINARY_WORD.fullmatch(one)
+    if word is None or before[-1:].isdigit():
+        return False
+    if is_shouted:
+        return all(each.isupper() or each[1:] == each[1:].lower() for each in (one, other))
+    # A lone letter within a sentence is a name or a symbol, as in "drive C".
+    return one[1:] == other[1:] == one[1:].lower() and (len(word["letters"]) > 1 or not before or one in "Ii")
+
+
+def _plainly(text: str, *, folded: bool) -> str:
     # Not NFKC throughout, which would make 10² into 102.
-    text = _WIDE_OR_NARROW.sub(lambda wide: normalize("NFKC", wide[0]), text)
-    text = normalize("NFC", normalize("NFD", text).casefold()).replace("’", "'")
+    text = normalize("NFD", _WIDE_OR_NARROW.sub(lambda wide: normalize("NFKC", wide[0]), text))
+    text = normalize("NFC", text.casefold() if folded else text).replace("’", "'")
     text = _IDLE_SPACE.sub("", " ".join(text.split()))
     return text.rstrip(_FINAL_PUNCTUATION) or text
 

@@ -11,12 +11,19 @@ from remembrancer.memory import editing, fading, lifecycle, listing, review, sav
 from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.drafts import Details, Draft
 from remembrancer.recall import search
-from remembrancer.records.items import TYPES, Memory, Status, Type
+from remembrancer.records.items import TYPES, Item, Memory, Message, Moment, Page, Status, Type, Word
 from remembrancer.text.dates.times import parse_time
 from remembrancer.upkeep import counts
 from remembrancer.web.admin.visit import Text, ThisVisit, Visit, split_list, unix_lines
 
 MEMORIES_PER_PAGE = 30
+_PAGES: dict[type[Item], str] = {
+    Memory: "/memories",
+    Moment: "/moments",
+    Word: "/words",
+    Page: "/notebook",
+    Message: "/hidden",
+}
 
 router = APIRouter()
 
@@ -144,12 +151,24 @@ def restore(visit: ThisVisit, item_id: str) -> Response:
     return visit.back("restored")
 
 
+@router.get("/items/{item_id}/versions")
+def versions_page(visit: ThisVisit, item_id: str) -> Response:
+    item, texts = editing.earlier_texts(visit.ctx, item_id)
+    return replace(visit, namespace=item.namespace).page(
+        "versions", item=item, texts=texts, its_page=_PAGES[type(item)]
+    )
+
+
+@router.get("/items/{item_id}/erase")
+def erase_page(visit: ThisVisit, item_id: str) -> Response:
+    plan = lifecycle.plan_erase(visit.ctx, item_id)
+    return replace(visit, namespace=plan.item.namespace).page("erase", plan=plan, its_page=_PAGES[type(plan.item)])
+
+
 @router.post("/items/{item_id}/erase")
 def erase(visit: ThisVisit, item_id: str) -> Response:
     erased = lifecycle.erase(visit.ctx, item_id)
-    if erased.hidden_messages:
-        return visit.go("/hidden", "erased")
-    return visit.go("/memories", "erased") if isinstance(erased.item, Memory) else visit.back("erased")
+    return visit.go("/hidden" if erased.hidden_messages else _PAGES[type(erased.item)], "erased")
 
 
 def _show(visit: Visit, memory: Memory, done: str) -> Response:

@@ -32,3 +32,9 @@ def add_moment(visit: ThisVisit, content: Text = "") -> Response:
 @router.post("/moments/{moment_id}")
 def edit_moment(visit: ThisVisit, moment_id: str, content: Text = "") -> Response:
     return visit.back("saved", moments.edit(visit.ctx, moment_id, content).id)
+
+
+@router.post("/moments/{moment_id}/unkeep")
+def unkeep_moment(visit: ThisVisit, moment_id: str) -> Response:
+    moments.unkeep(visit.ctx, moment_id)
+    return visit.back("archived")

@@ -5,7 +5,7 @@ from starlette.responses import Response
 
 from remembrancer.errors import NotFound
 from remembrancer.memory import notebook
-from remembrancer.web.admin.visit import Text, ThisVisit
+from remembrancer.web.admin.visit import Text, ThisVisit, shown_statuses
 
 router = APIRouter()
 
@@ -16,7 +16,10 @@ def notebook_page(visit: ThisVisit, name: str = "", new: bool = False) -> Respon
     page = None if new else next((each for each in pages if name in ("", each.name)), None)
     if name and page is None:
         raise NotFound("The notebook has no page of that name.")
-    return visit.page("notebook", pages=pages, page=page, version=notebook.version(page) if page else "")
+    deleted = notebook.pages(visit.ctx, visit.namespace, shown_statuses(archived=True))
+    return visit.page(
+        "notebook", pages=pages, page=page, deleted=deleted, version=notebook.version(page) if page else ""
+    )
 
 
 @router.post("/notebook")

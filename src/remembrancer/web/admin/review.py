@@ -50,4 +50,13 @@ def run_page(visit: ThisVisit, run_id: str) -> Response:
 
 @router.post("/runs/{run_id}/undo")
 def undo(visit: ThisVisit, run_id: str) -> Response:
-    return visit.go("/review", "partly-undone" if runs.undo(visit.ctx, run_id).left else "undone")
+    if runs.undo(visit.ctx, run_id).left:
+        # The run's page lists the memories that stay.
+        return visit.go(f"/runs/{run_id}", "partly-undone")
+    return visit.go("/review", "undone")
+
+
+@router.post("/runs/{run_id}/erase")
+def erase_run(visit: ThisVisit, run_id: str) -> Response:
+    runs.undo(visit.ctx, run_id, erase=True)
+    return visit.go("/review", "erased")

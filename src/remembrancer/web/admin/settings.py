@@ -10,6 +10,7 @@ from starlette.responses import Response
 from remembrancer.access import keys
 from remembrancer.errors import InvalidInput
 from remembrancer.importing import importer
+from remembrancer.importing.report import ERASED
 from remembrancer.memory import lifecycle
 from remembrancer.upkeep import account
 from remembrancer.web import downloads
@@ -82,13 +83,20 @@ def set_appearance(visit: ThisVisit, language: Text = "", theme: Text = "") -> R
 
 
 @router.post("/import")
-def import_file(visit: ThisVisit, file: UploadFile, dry_run: Ticked = False) -> Response:
+def import_file(
+    visit: ThisVisit, file: UploadFile, dry_run: Ticked = False, include_erased: Ticked = False
+) -> Response:
     # In the default namespace, an archive's items go back to those that they came from.
     namespace = None if visit.namespace == visit.ctx.caller.default_namespace else visit.namespace
     report = importer.import_upload(
-        visit.ctx, file.file, file.filename or "upload", namespace=namespace, dry_run=dry_run
+        visit.ctx,
+        file.file,
+        file.filename or "upload",
+        namespace=namespace,
+        dry_run=dry_run,
+        include_erased=include_erased,
     )
-    return visit.page("imported", report=report)
+    return visit.page("imported", report=report, left_out_erased=ERASED in report.skipped)
 
 
 @router.get("/export")

@@ -106,8 +106,16 @@ def erase_namespace(ctx: CallerContext, name: str) -> dict[str, int]:
 
 
 @router.post("/import", response_model=Imported)
-def import_file(ctx: CallerContext, file: UploadFile, namespace: str | None = None, dry_run: bool = False) -> Any:
-    return importer.import_upload(ctx, file.file, file.filename or "upload", namespace=namespace, dry_run=dry_run)
+def import_file(
+    ctx: CallerContext,
+    file: UploadFile,
+    namespace: str | None = None,
+    dry_run: bool = False,
+    include_erased: bool = False,
+) -> Any:
+    return importer.import_upload(
+        ctx, file.file, file.filename or "upload", namespace=namespace, dry_run=dry_run, include_erased=include_erased
+    )
 
 
 @router.get("/export", response_class=Response)

@@ -11,6 +11,7 @@ from remembrancer.context import Context
 from remembrancer.memory import editing, lifecycle, listing, review, saving
 from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.drafts import Details, Draft
+from remembrancer.memory.lifecycle.erasing import PartKind
 from remembrancer.recall import search
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import MemoryType, Status, Type
@@ -92,6 +93,27 @@ class Source(Reply):
 class Forgotten(Reply):
     item: Item
     hidden_messages: int
+
+
+class Part(Reply):
+    kind: PartKind
+    id: str = Field(description="For a revision or a sentence, that of the item that it belongs to.")
+    text: str
+
+
+class ErasePlan(Reply):
+    parts: list[Part]
+    spared: list[Item] = Field(description="What it replaced without anyone naming that. These stay, as history.")
+
+
+class Erased(Forgotten, ErasePlan):
+    hidden_memories: int
+
+
+class EarlierText(Reply):
+    replaced_at: dt.datetime
+    content: str
+    details: dict[str, Any]
 
 
 async def _filtered(
@@ -183,7 +205,7 @@ def split_memory(ctx: CallerContext, id: str) -> Any:
 
 @router.post("/items/{id}/archive", response_model=Forgotten)
 def archive_item(ctx: CallerContext, id: str) -> Any:
-    """Forget a memory, moment, word or message, reversibly."""
+    """Forget a memory, moment, word, message or page, reversibly."""
     return lifecycle.forget(ctx, id)
 
 
@@ -192,7 +214,19 @@ def restore_item(ctx: CallerContext, id: str) -> Any:
     return lifecycle.restore(ctx, id)
 
 
-@router.delete("/items/{id}", response_model=Forgotten)
+@router.get("/items/{id}/revisions", response_model=list[EarlierText])
+def get_earlier_texts(ctx: CallerContext, id: str) -> Any:
+    """How a moment, word or page read before, oldest first."""
+    return editing.earlier_texts(ctx, id)[1]
+
+
+@router.get("/items/{id}/erasure", response_model=ErasePlan)
+def plan_erase(ctx: CallerContext, id: str) -> Any:
+    """All that erasing it would take."""
+    return lifecycle.plan_erase(ctx, id)
+
+
+@router.delete("/items/{id}", response_model=Erased)
 def erase_item(ctx: CallerContext, id: str) -> Any:
-    """For good, with its earlier versions and what was derived from it."""
+    """For good. The reply lists all that went."""
     return lifecycle.erase(ctx, id)

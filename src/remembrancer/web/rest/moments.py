@@ -36,3 +36,9 @@ def add_moment(ctx: CallerContext, body: NewMoment) -> Any:
 @router.patch("/moments/{id}", response_model=Searchable)
 def edit_moment(ctx: CallerContext, id: str, body: MomentChange) -> Any:
     return moments.edit(ctx, id, body.content)
+
+
+@router.post("/moments/{id}/unkeep", response_model=Searchable)
+def unkeep_moment(ctx: CallerContext, id: str) -> Any:
+    """Archive it without hiding the line that it came from."""
+    return moments.unkeep(ctx, id)

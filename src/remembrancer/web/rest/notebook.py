@@ -22,6 +22,7 @@ class PageChange(Body):
 
 
 class Page(Reply):
+    id: str
     namespace: str
     name: str
     content: str
@@ -30,8 +31,8 @@ class Page(Reply):
 
 
 @router.get("/notebook", response_model=list[Page])
-def list_pages(ctx: CallerContext, namespace: Namespace = None) -> Any:
-    return [_with_version(page) for page in notebook.pages(ctx, namespace)]
+def list_pages(ctx: CallerContext, namespace: Namespace = None, status: items.Status = "active") -> Any:
+    return [_with_version(page) for page in notebook.pages(ctx, namespace, [status])]
 
 
 @router.put("/notebook", response_model=Page)
@@ -41,6 +42,7 @@ def write_page(ctx: CallerContext, body: PageChange) -> Any:
 
 @router.delete("/notebook", status_code=204)
 def delete_page(ctx: CallerContext, name: str, namespace: Namespace = None) -> None:
+    """Into the trash, for 30 days."""
     notebook.delete(ctx, name, namespace)
 
 

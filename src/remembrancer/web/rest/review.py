@@ -86,6 +86,6 @@ def get_run(ctx: CallerContext, id: str) -> Any:
 
 
 @router.post("/runs/{id}/undo", response_model=Undone)
-def undo_run(ctx: CallerContext, id: str) -> Any:
-    """`left` names what was edited since, and so stays."""
-    return runs.undo(ctx, id)
+def undo_run(ctx: CallerContext, id: str, erase: bool = False) -> Any:
+    """`left` names what was changed since, and so stays. With `erase`, what it added leaves the backups too."""
+    return runs.undo(ctx, id, erase=erase)
