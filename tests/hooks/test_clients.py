@@ -36,7 +36,8 @@ def test_every_client_is_briefed_offered_and_logged_under_its_own_name(sqlite_ho
             assert (FACT in session.prompt(QUESTION)) == (client in ("gemini", "cursor"))
             assert session.reply("I have looked it up.") == "" and not session.complaint
             logged = message_log.messages(ctx, Filter(), 99)[-3:]
-            assert {(each.conversation_id, each.project) for each in logged} == {(f"{client}:{session.id}", "orchard")}
+            name = f"{client.replace('gemini', 'gemini-cli')}:{session.id}"
+            assert {(each.conversation_id, each.project) for each in logged} == {(name, "orchard")}
             assert [each.role for each in logged] == ["user", "user", "assistant"]
 
 

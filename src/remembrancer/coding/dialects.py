@@ -23,6 +23,8 @@ class Dialect:
     steps: dict[str, Step]
     reply_field: str = "last_assistant_message"
     session_field: str = "session_id"
+    # What the importer of its transcripts calls it, if that differs. An import skips what a hook logged.
+    logged_as: str = ""
     # What it gives as the reply when there was none.
     no_reply: str = ""
     # Whether what was added to one prompt is still before the model at the next.
@@ -38,7 +40,7 @@ class Dialect:
 
     def session(self, payload: Payload) -> str:
         if session := text_of(payload, self.session_field):
-            return f"{self.client}:{session}"
+            return f"{self.logged_as or self.client}:{session}"
         raise InvalidInput(f"the event has no {self.session_field}.")
 
     def said(self, payload: Payload, step: Step) -> str:
@@ -83,6 +85,7 @@ GEMINI = Dialect(
     "gemini",
     {"SessionStart": "start", "BeforeAgent": "prompt", "AfterAgent": "reply"},
     reply_field="prompt_response",
+    logged_as="gemini-cli",
     no_reply="[no response text]",
     keeps_additions=False,
 )

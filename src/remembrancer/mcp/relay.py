@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import httpx2
 import mcp
-from mcp import types
+from mcp import MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.server import Server
 
@@ -25,7 +25,11 @@ _TIMEOUT = httpx2.Timeout(300, connect=3)
 def relaying_server(
     tools: ToolsetName, url: str, key: Callable[[], str], namespace: str | None, *, may_use_proxy: bool
 ) -> Server[Any]:
+    toolset = load_toolset(tools)
+
     async def call_tool(request: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name not in toolset.tools:
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool. The tools are: {', '.join(toolset.tools)}.")
         statuses = []
 
         async def note_status(response: httpx2.Response) -> None:
@@ -43,7 +47,7 @@ def relaying_server(
             problem = str(error) if isinstance(error, RemembrancerError) else _problem(url, statuses)
         return types.CallToolResult(content=[types.TextContent(type="text", text=problem)], is_error=True)
 
-    server = build_server(load_toolset(tools), _no_store)
+    server = build_server(toolset, _no_store)
     server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
     return server
 

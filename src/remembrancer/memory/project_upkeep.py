@@ -125,8 +125,4 @@ def _existing(ctx: Context, name: str) -> list[str]:
 def _spellings(ctx: Context, name: str) -> list[str]:
     """The one that its folders use comes first."""
     with ctx.read() as tx:
-        return [each for each in _all_names(tx) if each.casefold() == " ".join(name.split()).casefold()]
-
-
-def _all_names(tx: Transaction) -> list[str]:
-    return list(dict.fromkeys([*(each.project for each in tx[Checkout].scan()), *project_queries.all_names(tx)]))
+        return [each for each in project_queries.all_names(tx) if projects.is_same_name(each, name)]

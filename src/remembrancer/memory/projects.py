@@ -62,19 +62,20 @@ def named(ctx: Context, name: str, folder: Path | None = None) -> str:
 
     To someone working in `folder`, that folder's own name means its project: "app" may be birch/app.
     """
-    wanted = " ".join(name.split()).casefold()
-    if folder and (place := place_of(folder)) and place.names[0].casefold() == wanted:
+    if folder and (place := place_of(folder)) and is_same_name(place.names[0], name):
         return project_of(ctx, folder)
-    with ctx.read() as tx:
-        names = [*(each.project for each in tx[Checkout].scan()), *project_queries.names_of_memories(tx)]
-    return next((each for each in names if each.casefold() == wanted), name)
+    return spellings(ctx, name)[0]
 
 
 def spellings(ctx: Context, name: str) -> tuple[str, ...]:
-    """The name, and the other letter cases in which memories were saved under it."""
+    """For a filter: each letter case in which the name is in use, that of its folders first, and the name itself."""
     with ctx.read() as tx:
-        saved = project_queries.names_of_memories(tx)
-    return tuple(dict.fromkeys([name, *(each for each in saved if each.casefold() == name.casefold())]))
+        in_use = project_queries.names_in_use(tx)
+    return tuple(dict.fromkeys([*(each for each in in_use if is_same_name(each, name)), name]))
+
+
+def is_same_name(one: str, other: str) -> bool:
+    return one.casefold().split() == other.casefold().split()
 
 
 def _reading(ctx: Context, tx: Transaction | None) -> AbstractContextManager[Transaction]:

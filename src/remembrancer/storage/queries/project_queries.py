@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from remembrancer.records.base import Record
+from remembrancer.records.projects import Checkout
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Message
 from remembrancer.storage.conditions import matching, where
@@ -33,12 +35,16 @@ def uses(tx: Transaction, wanted: Filter) -> list[Use]:
     return [Use(project, memories, sessions, to_time(at)) for project, memories, sessions, at in saved + logged]
 
 
-def names_of_memories(tx: Transaction) -> list[str]:
+def names_in_use(tx: Transaction) -> list[str]:
+    """Those of folders, then those of memories. It reads no more as the store grows."""
     sql = "SELECT DISTINCT value FROM tallies WHERE user_id = ? AND dimension = 'project' AND memories > 0 ORDER BY 1"
-    return [name for (name,) in tx.connection.execute(sql, [tx.user]) if name]
+    return _names(tx, Checkout) + [name for (name,) in tx.connection.execute(sql, [tx.user]) if name]
 
 
 def all_names(tx: Transaction) -> list[str]:
-    """Those of forgotten and hidden items too."""
-    found = [tx[each].values("DISTINCT project", IN_A_PROJECT, "ORDER BY 1") for each in (Memory, Message)]
-    return [name for rows in found for (name,) in rows]
+    """Those of messages and of hidden memories too."""
+    return list(dict.fromkeys(name for each in (Checkout, Memory, Message) for name in _names(tx, each)))
+
+
+def _names(tx: Transaction, record_type: type[Record]) -> list[str]:
+    return [name for (name,) in tx[record_type].values("DISTINCT project", IN_A_PROJECT, "ORDER BY 1")]
