@@ -19,9 +19,9 @@ _LENGTH_BYTES = 4
 
 
 def variables() -> dict[str, str]:
-    """The environment's settings, but for those that say only where files are."""
-    prefix, folders = "REMEMBRANCER_", ("REMEMBRANCER_HOME", "REMEMBRANCER_CACHE")
-    return {name: os.environ[name] for name in os.environ if name.startswith(prefix) and name not in folders}
+    """The environment's settings, but for those that make no difference to an answer."""
+    prefix, others = "REMEMBRANCER_", ("REMEMBRANCER_HOME", "REMEMBRANCER_CACHE", "REMEMBRANCER_KEY")
+    return {name: os.environ[name] for name in os.environ if name.startswith(prefix) and name not in others}
 
 
 def send(connection: _socket.socket, message: Any) -> None:

@@ -13,7 +13,7 @@ commands = typer.Typer()
 PANEL = "Connect assistants"
 
 Tools = Annotated[
-    Literal["companion", "records", "workspace", "all"],
+    Literal["companion", "records", "workspace", "research", "all"],
     typer.Option(case_sensitive=False, help="Which tools to offer."),
 ]
 

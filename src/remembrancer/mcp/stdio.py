@@ -17,6 +17,7 @@ from mcp.server.stdio import stdio_server
 from remembrancer.background import Worker
 from remembrancer.context import Context
 from remembrancer.errors import RemembrancerError
+from remembrancer.mcp.half_emoji import mended_stdin
 from remembrancer.mcp.server import build_server
 from remembrancer.mcp.toolset import Call, Reply, Toolset
 from remembrancer.memory import projects
@@ -91,7 +92,7 @@ def run(server: Server[Any], start: Callable[[], object], close: Callable[[], ob
     """Serve until the client hangs up. `start` runs in a thread, once the handshake has had its turn."""
 
     async def serve() -> None:
-        async with stdio_server() as (reader, writer):
+        async with stdio_server(mended_stdin()) as (reader, writer):
             warm_up = threading.Timer(_WARM_UP_DELAY_SECONDS, start)
             warm_up.daemon = True
             warm_up.start()

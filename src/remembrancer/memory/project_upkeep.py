@@ -14,7 +14,6 @@ from remembrancer.records.items import Memory, Message
 from remembrancer.records.projects import Checkout
 from remembrancer.storage.conditions import equal
 from remembrancer.storage.queries import project_queries
-from remembrancer.storage.transaction import Transaction
 
 _MOVED_PER_TRANSACTION = 200
 

@@ -4,9 +4,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from remembrancer.records.base import Record
-from remembrancer.records.projects import Checkout
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Message
+from remembrancer.records.projects import Checkout
 from remembrancer.storage.conditions import matching, where
 from remembrancer.storage.rows import to_time
 from remembrancer.storage.transaction import Transaction
