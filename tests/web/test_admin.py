@@ -164,8 +164,9 @@ def test_a_memory_from_adding_to_erasing_by_keyboard_and_mouse(visit):
     press(page, "Archive")
     press(page, "Restore")
     shows(page, "Restored.")
+    follow(page, "Erase")
+    shows(page, "under the mat")
     press(page, "Erase")
-    confirm(page, "Erase")
     shows(page, "Erased for good.")
     expect(page.locator("main")).not_to_contain_text("under the mat")
 
