@@ -36,7 +36,7 @@ def ask(configure, server):
     return lambda: chat.ask("Name the pet.", {}, Pet).name
 
 
-@pytest.mark.parametrize("cut_off", [None, "", "<think>Perhaps", '{"name": "Bis'])
+@pytest.mark.parametrize("cut_off", [None, "", "<think>" + "Hm. " * 900, '{"name": "Bis'], ids=range(4))
 def test_a_thinking_model_gets_more_tokens_and_keeps_them(server, ask, cut_off):
     server.answer = lambda request: ANSWER if request["max_tokens"] > 8_000 else completion(cut_off, "length")
     assert [ask(), ask()] == ["Biscuit"] * 2
@@ -48,6 +48,13 @@ def test_a_model_that_allows_no_more_is_explained(server, ask):
     with pytest.raises(ModelError, match="ran out of tokens"):
         ask()
     assert len(server.requests) == 3
+
+
+def test_a_rambling_model_gets_no_more(server, ask):
+    server.answer = lambda request: completion('{"name": "' + "and so on " * 500, "length")
+    with pytest.raises(ModelError, match="form asked for"):
+        ask()
+    assert len(server.requests) == 1
 
 
 def test_content_may_be_a_list_of_parts(server, ask):

@@ -18,8 +18,8 @@ Answer = TypeVar("Answer", bound=BaseModel)
 MOST_CALLS = 200
 MOST_TOKENS = 400_000
 ANSWER_TOKENS = 1_500
-# Thinking counts against the limit, so a model that runs out gets the next of these for the rest of the run.
-_ALLOWANCES = (ANSWER_TOKENS, 4 * ANSWER_TOKENS, 16 * ANSWER_TOKENS)
+# Thinking counts against the limit, so a model that runs out gets the next multiple for the rest of the run.
+_ROOM = (1, 4, 16)
 _ATTEMPTS = 2
 _MOST_FAILURES_IN_A_ROW = 3
 _TIMEOUT_SECONDS = 120.0
@@ -92,7 +92,7 @@ class Chat:
         self._failures: list[str] = []
         # Which of the `_forms` the endpoint has accepted.
         self._form: int | None = None
-        self._allowance = _ALLOWANCES[0]
+        self._room = _ROOM[0]
         self._not_before = 0.0
 
     def ask(self, instructions: str, data: object, shape: type[Answer]) -> Answer:
@@ -109,15 +109,15 @@ class Chat:
 
     def _with_room_to_think(self, instructions: str, data: object, shape: type[Answer]) -> Answer:
         asked = None
-        for allowance in _ALLOWANCES[_ALLOWANCES.index(self._allowance) :]:
-            forms = _forms(instructions, data, shape, allowance)
+        for room in _ROOM[_ROOM.index(self._room) :]:
+            forms = _forms(instructions, data, shape, room * ANSWER_TOKENS)
             if asked and asked == forms[self._form or 0]:
                 continue
-            accepted, self._allowance = self._allowance, allowance
+            accepted, self._room = self._room, room
             try:
                 choice = self._in_accepted_form(forms)
             except _Unaccepted:
-                self._allowance = accepted
+                self._room = accepted
                 if asked:
                     break  # It is more than this model allows.
                 raise
@@ -125,7 +125,8 @@ class Chat:
             try:
                 return _read(choice.message.text, shape)
             except ModelError:
-                if choice.finish_reason != "length":
+                # A model that spent its tokens in plain sight is rambling, and would only ramble for longer.
+                if choice.finish_reason != "length" or len(without_reasoning(choice.message.text)) >= ANSWER_TOKENS:
                     raise
         raise _OutOfTokens
 
@@ -172,7 +173,7 @@ class Chat:
         if endpoint.problem:
             raise ModelError(f"The chat endpoint cannot be called. {endpoint.problem}")
         # A model that thinks at length needs the time as well as the tokens.
-        patience = _TIMEOUT_SECONDS * (1 + _ALLOWANCES.index(self._allowance))
+        patience = _TIMEOUT_SECONDS * (1 + _ROOM.index(self._room))
         deadline = time.monotonic() + patience
         try:
             with httpx2.stream(
@@ -212,7 +213,7 @@ def _forms(instructions: str, data: object, shape: type[BaseModel], allowance: i
 
     by_schema = {"type": "json_schema", "json_schema": {"name": shape.__name__, "strict": True, "schema": schema}}
     spelt_out = f"{instructions}\nThe answer must fit this JSON Schema: {json.dumps(schema)}"
-    ample = max(allowance, _ALLOWANCES[1])
+    ample = max(allowance, _ROOM[1] * ANSWER_TOKENS)
     return [
         form(instructions, by_schema, max_tokens=allowance, temperature=0.2),
         # Reasoning models take neither of those options.
