@@ -10,6 +10,7 @@ from mcp import MCPError, types
 from remembrancer.mcp.half_emoji import mended
 from remembrancer.text.clean import clean_text
 from tests.support.home import NO_MODEL
+from tests.support.wire import Wire
 
 
 @pytest.fixture
@@ -56,3 +57,15 @@ def test_what_clients_add_to_every_call_is_ignored(client, tool):
 def test_mending_changes_only_lone_halves(text):
     sent = json.dumps(text)
     assert json.loads(mended(sent.encode())) == clean_text(json.loads(sent))
+
+
+def test_half_an_emoji_on_standard_input_is_saved(sqlite_home):
+    params = {"name": "remember", "arguments": {"content": "half \ud83d on the fridge"}}
+    with Wire(sqlite_home.environment(**NO_MODEL)) as wire:
+        wire.greet()
+        request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        wire.process.stdin.write(json.dumps(request).encode() + b"\n")
+        wire.process.stdin.flush()
+        assert "result" in json.loads(wire.process.stdout.readline())
+    [saved] = sqlite_home.client("companion", sqlite_home.context(**NO_MODEL)).list_memories()["data"]
+    assert saved["content"] == "half \ufffd on the fridge"
