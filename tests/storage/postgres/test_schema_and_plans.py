@@ -83,8 +83,9 @@ def test_every_table_that_a_query_reads_is_narrowed_to_the_user(postgres_home, m
                     unbounded.add((scan["Relation Name"], sql))
         return execute(connection, sql, parameters)
 
-    monkeypatch.setattr(PostgresConnection, "execute", explained)
+    # Opening the store asks, once and across users, whose records need settling.
     ctx = postgres_home.context(Caller("marta"))
+    monkeypatch.setattr(PostgresConnection, "execute", explained)
     use_everything(postgres_home, ctx)
     with ctx.read() as tx:
         for record_type in record_types().values():
