@@ -83,12 +83,12 @@ def left_its_file(tx: Transaction, memory: Memory) -> bool:
 class Outdated:
     """A memory whose text is no longer in its file. It becomes history."""
 
-    path: PurePath
+    where: PurePath | str
     memory_id: str
     weight: int = RECORD_WEIGHT
 
     def store(self, job: Job, tx: Transaction) -> None:
         if (memory := tx[Memory].get(self.memory_id)) and memory.is_current:
-            job.report.outdate(self.path, memory.content)
+            job.report.outdate(self.where, memory.content)
             if not job.dry_run:
                 saving.supersede(tx, memory, None, since=job.ctx.now(), now=job.ctx.now())

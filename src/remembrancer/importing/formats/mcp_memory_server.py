@@ -4,8 +4,12 @@ from collections.abc import Iterable
 
 from remembrancer.errors import InvalidInput
 from remembrancer.importing.fields import Fields
-from remembrancer.importing.foreign_memories import add_memory, add_relation
+from remembrancer.importing.foreign_memories import add_memory, add_relation, id_for
 from remembrancer.importing.job import Job
+from remembrancer.importing.note_sources import Outdated
+from remembrancer.importing.report import FORGOTTEN
+from remembrancer.records.base import digest
+from remembrancer.records.items import Memory
 from remembrancer.text.entities import opens_with
 
 NAME = "MCP memory server"
@@ -35,5 +39,19 @@ def _entity(job: Job, record: Fields) -> None:
         # "Speaks Spanish" must say who does.
         content = observation if opens_with(observation, name) else f"{name}: {observation}"
         details = {"content": content, "entities": [name], "tags": [kind] if kind else [], "source": NAME}
+        nameless = _stored_without_name(job, name, observation) if content != observation else None
+        if nameless and nameless.forgotten:
+            job.report.skip(FORGOTTEN)
+            continue
         with job.attempt(record.where):
             add_memory(job, record.where, NAME, [], details)
+            if nameless:
+                job.add(record.where, Outdated(record.where, nameless.id))
+
+
+def _stored_without_name(job: Job, name: str, observation: str) -> Memory | None:
+    """A store of format 1 may hold "Allergic to shellfish" without the name Al, which it seemed to begin with."""
+    if not observation.casefold().startswith(name.casefold()):
+        return None
+    with job.ctx.read() as tx:
+        return tx[Memory].get(id_for("mem", digest(NAME, job.namespace, job.project, observation, None)))
