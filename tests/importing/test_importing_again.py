@@ -139,3 +139,25 @@ def test_what_left_a_list_becomes_history_and_a_dry_run_says_so(sqlite_home, loc
 
     bring(local, path)
     assert (texts(local), texts(local, "superseded")) == (["Four", "One", "Other", "Two"], ["Three"])
+
+
+def test_erasing_a_note_spares_the_version_that_a_move_was_only_taken_to_replace(local, vault):
+    bring(local, vault)
+    moved = vault.rename(vault.with_name("elsewhere"))
+    write(moved / "People/Ann.md", "Has gone to sea.")
+    bring(local, moved)
+
+    lifecycle.erase(local, stored(local)[-1].id)
+
+    assert texts(local, "superseded") == TEXTS[:1]
+
+
+def test_a_note_that_was_asked_back_may_be_edited_to_the_same_length(local, vault):
+    path = write(vault / "Port.md", "It is 80.")
+    bring(local, path)
+    lifecycle.erase(local, stored(local)[0].id)
+    bring(local, path, include_erased=True)
+
+    bring(local, write(path, "It is 81."))
+
+    assert texts(local) == ["Port\n\nIt is 81."]

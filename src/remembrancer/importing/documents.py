@@ -14,7 +14,9 @@ from remembrancer.limits import CONTENT_CHARACTERS
 
 NAME = "documents"
 SUFFIXES = frozenset({".pdf", ".docx", ".html", ".htm"})
-NEEDS_EXTRA = "PDF, Word and HTML files, which need the extra: pip install 'remembrancer[documents]'"
+NEEDS_EXTRA = (
+    "PDF, Word and HTML files, which need Remembrancer installed with its `documents` extra: remembrancer[documents]"
+)
 
 _LIBRARIES = ("pypdf", "mammoth", "markdownify", "bs4")
 _NOT_THE_TEXT = ("title", "script", "style", "template", "noscript", "nav", "svg", "img")
@@ -57,7 +59,7 @@ def _pdf(data: bytes) -> Note:
 
 
 def _word(data: bytes) -> Note:
-    import mammoth  # type: ignore[import-untyped]
+    import mammoth
 
     with zipfile.ZipFile(io.BytesIO(data)) as parts:
         if sum(part.file_size for part in parts.infolist() if "/media/" not in part.filename) > limits.DOCUMENT_BYTES:

@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 from typing import Self
 
 from remembrancer.importing.job import RECORD_WEIGHT, Job
-from remembrancer.memory import saving
+from remembrancer.memory.lifecycle import versions
 from remembrancer.records.base import digest
 from remembrancer.records.items import Memory
 from remembrancer.storage.queries import memory_queries
@@ -91,4 +91,4 @@ class Outdated:
         if (memory := tx[Memory].get(self.memory_id)) and memory.is_current:
             job.report.outdate(self.where, memory.content)
             if not job.dry_run:
-                saving.supersede(tx, memory, None, since=job.ctx.now(), now=job.ctx.now())
+                versions.supersede(tx, memory, None, since=job.ctx.now(), now=job.ctx.now())

@@ -12,9 +12,10 @@ from remembrancer.importing.note_drafts import Defaults, Drafted
 from remembrancer.importing.note_moves import Moves
 from remembrancer.importing.note_sources import Outdated, Source, file_is_gone, left_its_file, version_of
 from remembrancer.importing.notes import Note
-from remembrancer.importing.report import EMPTY, FORGOTTEN, KNOWN
+from remembrancer.importing.report import EMPTY, ERASED, FORGOTTEN, KNOWN
 from remembrancer.memory import saving
 from remembrancer.memory.drafts import Draft
+from remembrancer.memory.lifecycle import notes
 from remembrancer.records.base import digest
 from remembrancer.records.items import Alias, Memory
 from remembrancer.storage.transaction import Transaction
@@ -44,7 +45,7 @@ class NoteFiles:
         self._job.flush()
         for version, earlier in self.waiting:
             has_moved = self.moves.confirms(earlier, version.source) and self._job.meet(earlier.id)
-            self._job.add(str(version.source.path), _Arrival(version, earlier.id if has_moved else None))
+            self._job.add(str(version.source.path), _Arrival(version, earlier.id if has_moved else None, is_guess=True))
 
 
 @dataclass(frozen=True)
@@ -86,15 +87,8 @@ class _Version:
     def if_renamed(self) -> str:
         """An alias that finds this text under any name in its folder."""
         draft, bare = self.note.draft, self.note.bare
-        return digest(
-            self.source.path.parent,
-            draft.namespace,
-            draft.project,
-            draft.scope,
-            bare.content,
-            bare.metadata,
-            draft.occurred_at,
-        )
+        place = (self.source.path.parent, draft.namespace, draft.project, draft.scope)
+        return digest(*place, bare.content, bare.metadata, draft.occurred_at)
 
     def store(self, job: Job, tx: Transaction) -> None:
         source = self.source
@@ -103,10 +97,12 @@ class _Version:
         outdated = [each for each in earlier if each.is_current and each != same and source.is_on_disk]
         if same:
             self._meet_again(job, tx, same)
-        elif reason := self._kept_out(job, tx):
+        elif reason := self._kept_out(job, tx, is_in_store=bool(outdated)):
             job.report.skip(reason)
-        elif outdated or (outdated := self._before_renaming(job, tx)):
+        elif outdated:
             _Arrival(self, outdated.pop().id).store(job, tx)
+        elif renamed := self._before_renaming(job, tx):
+            _Arrival(self, renamed.id, is_guess=True).store(job, tx)
         elif suspect := self.files.moves.suspect(tx, source, self.draft.content):
             self.files.waiting.append((self, suspect))
         else:
@@ -133,27 +129,31 @@ class _Version:
         draft = self.draft
         if self.source.is_format_1(memory) and memory.content == self.note.bare.content:
             job.report.notice("Notes from an earlier import get their titles and properties, under the same ids.")
-            note_storing.rewrite(job, tx, memory, draft)
-            self.leave_aliases(job, tx, memory.id)
+            if not job.dry_run:
+                notes.restate(tx, memory, draft, job.ctx.now())
+                self.leave_aliases(tx, memory.id)
         elif file_is_gone(memory):
             self.files.moves.saw_unchanged(memory, self.source)
-            if memory.origin != draft.origin:
-                note_storing.relocate(job, tx, memory, draft)
-                self.leave_aliases(job, tx, memory.id)
+            if memory.origin != draft.origin and not job.dry_run:
+                notes.relocate(tx, memory, draft)
+                self.leave_aliases(tx, memory.id)
 
-    def _kept_out(self, job: Job, tx: Transaction) -> str | None:
+    def _kept_out(self, job: Job, tx: Transaction, *, is_in_store: bool) -> str | None:
         if (twin := _aliased(tx, self.if_renamed)) and twin.forgotten:
             return FORGOTTEN
-        keys = [str(self.draft.origin), self.source.path_key + self.note.version, self.if_moved, self.if_renamed]
-        return note_storing.kept_out(job, tx, keys, self.draft, self.note.bare)
+        draft = self.draft
+        untitled = replace(draft, content=draft.content.partition("\n\n")[2] or draft.content, origin=None)
+        in_format_1 = replace(self.note.bare, origin=self.source.path_key + self.note.version)
+        reason = note_storing.kept_out(job, tx, draft, untitled, in_format_1)
+        # What was erased is known only by its length, which a later edit of a note that is here may have too.
+        return None if reason == ERASED and is_in_store else reason
 
-    def _before_renaming(self, job: Job, tx: Transaction) -> list[Memory]:
+    def _before_renaming(self, job: Job, tx: Transaction) -> Memory | None:
         twin = _aliased(tx, self.if_renamed) if self.source.is_on_disk else None
-        return [twin] if twin and twin.is_current and file_is_gone(twin) and job.meet(twin.id) else []
+        return twin if twin and twin.is_current and file_is_gone(twin) and job.meet(twin.id) else None
 
-    def leave_aliases(self, job: Job, tx: Transaction, memory_id: str) -> None:
-        if not job.dry_run:
-            tx[Alias].put(*(Alias(id=each, item_id=memory_id) for each in (self.if_moved, self.if_renamed)))
+    def leave_aliases(self, tx: Transaction, memory_id: str) -> None:
+        tx[Alias].put(*(Alias(id=each, item_id=memory_id) for each in (self.if_moved, self.if_renamed)))
 
 
 @dataclass(frozen=True)
@@ -162,6 +162,7 @@ class _Arrival:
 
     version: _Version
     replaces: str | None = None
+    is_guess: bool = False
 
     @property
     def weight(self) -> int:
@@ -170,9 +171,10 @@ class _Arrival:
     def store(self, job: Job, tx: Transaction) -> None:
         old = tx[Memory].get(self.replaces or "")
         old = old if old and old.is_current else None
-        if memory := note_storing.save(job, tx, self.version.source.path, self.version.draft, old):
+        path, draft = self.version.source.path, self.version.draft
+        if memory := note_storing.save(job, tx, path, draft, old, is_guess=self.is_guess):
             job.meet(memory.id)
-            self.version.leave_aliases(job, tx, memory.id)
+            self.version.leave_aliases(tx, memory.id)
 
 
 def _aliased(tx: Transaction, alias_id: str) -> Memory | None:

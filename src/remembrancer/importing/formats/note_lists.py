@@ -84,7 +84,7 @@ class _Entry:
         draft = self.draft
         if known := [each for each in tx[Memory].find(origin=draft.origin) if not left_its_file(tx, each)]:
             job.report.skip(FORGOTTEN if known[0].forgotten else KNOWN)
-        elif reason := note_storing.kept_out(job, tx, [str(draft.origin)], draft):
+        elif reason := note_storing.kept_out(job, tx, draft):
             job.report.skip(reason)
         else:
             # Only where the words are the same is it known which old entry a new one stands for.
