@@ -6,7 +6,7 @@ from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
 from remembrancer.memory import checks, lookup
 from remembrancer.memory.drafts import Details
-from remembrancer.memory.lifecycle.versions import keep_revision as keep_revision
+from remembrancer.memory.lifecycle.versions import keep_revision
 from remembrancer.records.base import digest
 from remembrancer.records.items import EarlierText, Item, Memory, Revision
 from remembrancer.storage.transaction import Transaction

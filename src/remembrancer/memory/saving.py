@@ -10,7 +10,6 @@ from remembrancer.memory import checks, editing, lookup, similar
 from remembrancer.memory.drafts import Draft, is_date_tag, tagged_date
 from remembrancer.memory.graph import entity_graph
 from remembrancer.memory.lifecycle import versions
-from remembrancer.memory.lifecycle.versions import supersede as supersede
 from remembrancer.records.base import digest, new_id
 from remembrancer.records.items import Memory, Replacement
 from remembrancer.storage.transaction import Transaction
@@ -78,7 +77,7 @@ def save_checked(ctx: Context, tx: Transaction, draft: Draft, guessed: Memory | 
         memory = replace(memory, supersedes_id=old.id, reason=draft.reason)
         if old.pinned and not memory.pinned:
             memory = replace(memory, pin_priority=old.pin_priority, pin_label=old.pin_label)
-        supersede(tx, old, memory.id, since=draft.occurred_at or now, now=now, how=how)
+        versions.supersede(tx, old, memory.id, since=draft.occurred_at or now, now=now, how=how)
     tx[Memory].put(memory)
     entity_graph.assert_relations(tx, memory, draft.relations)
     return Saved(memory, created=repeated is None, replaced=old)

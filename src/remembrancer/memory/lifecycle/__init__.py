@@ -5,7 +5,7 @@ the diary, hidden messages, proposals or the graph: every write ends in `followi
 """
 
 from remembrancer.memory.lifecycle.erasing import Erased, Plan, erase, erase_items, plan_erase
-from remembrancer.memory.lifecycle.erasures import has_forgotten_twin, was_erased, was_forgotten
+from remembrancer.memory.lifecycle.erasures import has_forgotten_twin, was_erased
 from remembrancer.memory.lifecycle.in_bulk import (
     count_hidden,
     erase_hidden,
@@ -33,5 +33,4 @@ __all__ = [
     "restore",
     "restore_in_detail",
     "was_erased",
-    "was_forgotten",
 ]

@@ -38,10 +38,6 @@ def has_forgotten_twin(tx: Transaction, memory: Memory) -> bool:
     return any(twin.forgotten and twin.namespace == memory.namespace for twin in twins)
 
 
-def was_forgotten(tx: Transaction, memory: Memory) -> bool:
-    return has_forgotten_twin(tx, memory) or was_erased(tx, memory)
-
-
 def record(ctx: Context, tx: Transaction, items: Sequence[Item], *, by_retention: bool = False) -> None:
     """Before the items are deleted."""
     by_id = {item.id: item for item in items}
