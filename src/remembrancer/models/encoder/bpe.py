@@ -7,6 +7,7 @@ alone, in a quarter of the time and a third of the memory that `tiktoken` takes.
 Unlike the library, it reads a marker such as `<|return|>` in a text as ordinary characters.
 """
 
+from collections.abc import Sequence
 import json
 import sys
 from bisect import bisect_left
@@ -54,6 +55,15 @@ class Tokenizer:
                 if len(ids) >= limit:
                     return [*ids[: limit - 1], self._last]
         return [*ids[: limit - 1], self._last]
+
+    def encode_parts(self, parts: Sequence[str], limit: int) -> tuple[list[int], list[tuple[int, int]]]:
+        """The ids of the parts as one text, and where each lies among them. The limit is for each part."""
+        ids, spans = [self._first], []
+        for part in parts:
+            own = self.encode(f" {part}" if spans else part, limit)[1:-1]
+            spans.append((len(ids), len(ids) + max(len(own), 1)))
+            ids += own
+        return [*ids, self._last], spans
 
     def _merge(self, word: str) -> list[int]:
         if (whole := self._id(word)) != _NO_TOKEN:

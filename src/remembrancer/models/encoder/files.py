@@ -1,5 +1,7 @@
 """Where a model's files are."""
 
+import zlib
+import functools
 import os
 from pathlib import Path
 from urllib.parse import quote
@@ -7,6 +9,9 @@ from urllib.parse import quote
 from remembrancer.settings import DEFAULT_EMBEDDING_MODEL
 
 DEFAULT_MODEL = f"{DEFAULT_EMBEDDING_MODEL}@d0638e6c9b1f30388df3fd3187951b547c422883"
+# Our own training: a small update that is merged into the base model's weights, and the judges that read the result.
+TRAINED = Path(__file__).parents[1] / "trained"
+UPDATE = TRAINED / "update.safetensors"
 
 # What the default model is built into. Raise the layout number whenever the contents change.
 LAYOUT = 2
@@ -33,9 +38,15 @@ def pinned(name: str) -> str:
     return DEFAULT_MODEL if name == DEFAULT_EMBEDDING_MODEL else name
 
 
+@functools.cache
+def update_version() -> str:
+    """Changes with the update's weights, and so with every vector."""
+    return f"{zlib.crc32(UPDATE.read_bytes()):08x}"
+
+
 def cached_folder(cache: Path, name: str) -> Path:
     # A shortened revision keeps paths under Windows' length limit.
-    short = name[:-28] if name == DEFAULT_MODEL else name
+    short = f"{name[:-28]}-{update_version()}" if name == DEFAULT_MODEL else name
     return cache / "models" / f"{quote(short.replace('/', '--'), safe='@')}.v{LAYOUT}"
 
 

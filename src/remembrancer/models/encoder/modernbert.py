@@ -1,5 +1,6 @@
 """Build the default model, a ModernBERT published only as safetensors, into files that load and run fast."""
 
+from remembrancer.models.judging.labels import TAPPED_LAYERS
 import json
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 import onnx
-import safetensors
+import safetensors.numpy
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
@@ -25,6 +26,7 @@ def build(source: Path, target: Path) -> None:
         name: np.frombuffer(tensor["data"], ml_dtypes.bfloat16).reshape(tensor["shape"])
         for name, tensor in safetensors.deserialize((source / "model.safetensors").read_bytes())  # type: ignore[no-untyped-call]
     }
+    weights |= _updated(weights, safetensors.numpy.load_file(files.UPDATE))
     target.mkdir()
     # Outside the graph, the table can stay on disk.
     weights.pop("embeddings.tok_embeddings.weight").astype(np.float16).tofile(target / files.TOKEN_TABLE)
@@ -34,8 +36,17 @@ def build(source: Path, target: Path) -> None:
     bpe.convert(source / "tokenizer.json", target / files.VOCABULARY, config["cls_token_id"], config["sep_token_id"])
 
 
+def _updated(weights: dict[str, NDArray[Any]], update: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Merged into the weights, our low-rank update costs nothing at run time."""
+    merged = {}
+    for layer in {name.rsplit(".", 2)[0] for name in update}:
+        up, down = (update[f"{layer}.{half}.weight"].astype(np.float32) for half in ("up", "down"))
+        merged[f"{layer}.weight"] = weights[f"{layer}.weight"].astype(np.float32) + up @ down
+    return merged
+
+
 class _Graph:
-    """Takes token vectors and a padding mask; gives the last hidden state of each text's first token."""
+    """Takes token vectors and a padding mask; gives each text's vector, and the states that the judges read."""
 
     def __init__(self, config: dict[str, Any], weights: dict[str, NDArray[Any]]) -> None:
         self._config = config
@@ -50,9 +61,11 @@ class _Graph:
         nearby = (local_bias, self._rotary_tables(config["local_rope_theta"]))
 
         state = self._norm("tokens", "embeddings.norm")
+        tapped = []
         for number in range(config["num_hidden_layers"]):
             layer = f"layers.{number}"
             normed = self._norm(state, f"{layer}.attn_norm") if number else state
+            tapped += [normed] * (number in TAPPED_LAYERS)
             reach = nearby if number % config["global_attn_every_n_layers"] else everywhere
             state = self._op("Add", state, self._attention(normed, layer, *reach))
             if number == config["num_hidden_layers"] - 1:
@@ -67,6 +80,7 @@ class _Graph:
             helper.make_tensor_value_info("mask", TensorProto.BOOL, ["batch", "length"]),
         ]
         outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, ["batch", width])]
+        outputs += [helper.make_tensor_value_info(each, TensorProto.FLOAT, ["batch", "length", width]) for each in tapped]
         graph = helper.make_graph(self._nodes, "modernbert", inputs, outputs, self._constants)
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_MICROSOFT, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 
-def open_session(graph: Path, *, optimise: bool) -> Any:
+def open_session(graph: Path, *, optimise: bool, small: bool = False) -> Any:
     # Telemetry starts during the import, so the runtime's own switch alone would come too late.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -14,7 +14,9 @@ def open_session(graph: Path, *, optimise: bool) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Failures come as exceptions.
     # Left at its default, the runtime pins threads to cores and ignores the process's own affinity.
-    options.intra_op_num_threads = _cores()
+    options.intra_op_num_threads = 1 if small else _cores()
+    # A small graph is run seldom, and should keep no memory in between.
+    options.enable_cpu_mem_arena = not small
     # Waiting busily between steps is fast, but only briefly and never after a run: others need the cores too.
     options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
     options.add_session_config_entry("session.force_spinning_stop", "1")

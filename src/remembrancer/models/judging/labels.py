@@ -1,0 +1,26 @@
+"""What the judges can say, in the order of their outputs. Training reads these too."""
+
+from typing import Literal, get_args
+
+from remembrancer.records.items import MEMORY_TYPES
+
+# `leaning` is a fact that needs the sentence before it. The `forget_` roles say what the request points to.
+Role = Literal["none", "fact", "leaning", "decision", "forget_this", "forget_last", "forget_next", "forget_topic"]
+Topic = Literal[
+    "identity", "health", "people", "pets", "home", "work", "study", "money", "food", "hobbies", "media", "travel",
+    "style", "routine", "beliefs", "events", "plans", "assistant", "tech", "project", "other",
+]  # fmt: skip
+
+ROLES: tuple[Role, ...] = get_args(Role)
+RELATIONS = ("same", "outdates", "distinct")
+# The questions that are asked of a whole text, each with its answers.
+ASPECTS: dict[str, tuple[object, ...]] = {
+    "topic": get_args(Topic),
+    "type": MEMORY_TYPES,
+    "domain": ("technology", "security", "health", "finance", "personal", "work", None),
+    "private": (0, 1, 2),
+    "need": (0, 1, 2, 3, 4),
+    "asks": ("small talk", "general", "personal", "recall"),
+}
+# The judges read each token's state as it enters these layers: an early one for words, and the last for meaning.
+TAPPED_LAYERS = (4, 11)

@@ -1,0 +1,1 @@
+"""Trains the update to the default model, and its judges. See docs/model.md."""

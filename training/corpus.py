@@ -1,0 +1,83 @@
+"""Reads the batches in `data/`."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+DATA = Path(__file__).with_name("data")
+Split = Literal["train", "dev", "test"]
+
+
+@dataclass(frozen=True)
+class Fact:
+    batch: str
+    wordings: list[str]
+    updates: list[str]
+    look_alikes: list[str]
+    question: str
+    request: str
+    near_miss: str
+    # Those of topic, type, domain, private and need that the batch gives.
+    labels: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def statements(self) -> list[str]:
+        return [*self.wordings, *self.updates, *self.look_alikes]
+
+    @property
+    def queries(self) -> list[str]:
+        return [self.question, self.request, self.near_miss]
+
+
+@dataclass(frozen=True)
+class Message:
+    batch: str
+    sentences: list[str]
+    labels: list[str]
+    asks: str
+
+
+@dataclass(frozen=True)
+class Passage:
+    batch: str
+    text: str
+    queries: list[str]
+    near_miss: str
+
+
+def facts(split: Split) -> list[Fact]:
+    found = []
+    for batch, line in _lines("facts", split):
+        if "fact" in line:
+            texts = line["fact"], line["update"], line["also"]
+        else:
+            texts = [line["memory"], line["said"]], [line["update"]], [line["look_alike"]]
+        labels = {name: line[name] for name in ("topic", "type", "domain", "private", "need") if name in line}
+        found.append(Fact(batch, *texts, line["question"], line["request"], line["near_miss"], labels))
+    return found
+
+
+def messages(split: Split) -> list[Message]:
+    return [
+        Message(batch, [text for _, text in line["parts"]], [label for label, _ in line["parts"]], line["asks"])
+        for batch, line in _lines("messages", split)
+    ]
+
+
+def passages(split: Split) -> list[Passage]:
+    return [Passage(batch, line["text"], line["queries"], line["near_miss"]) for batch, line in _lines("passages", split)]
+
+
+def _lines(kind: str, split: Split) -> list[tuple[str, dict[str, Any]]]:
+    return [
+        (file.stem, json.loads(line))
+        for file in sorted((DATA / kind).glob("*.jsonl"))
+        if _split_of(file) == split
+        for line in file.read_text(encoding="utf-8").split("\n")
+        if line.strip()
+    ]
+
+
+def _split_of(file: Path) -> Split:
+    return "test" if file.name.startswith("test-") else "dev" if file.name.startswith("dev-") else "train"

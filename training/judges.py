@@ -1,0 +1,130 @@
+"""Train the judges on the states of the default model, exactly as it runs for users, and calibrate them.
+
+Usage: python -m training.judges [--threads N]
+"""
+
+import argparse
+import random
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from remembrancer.models.embedding.embedder import load_encoder
+from remembrancer.models.encoder import files
+from remembrancer.models.judging.labels import ASPECTS
+from remembrancer.settings import load_settings
+from training import corpus, lessons
+from training.heads import Encoded, padded
+from training.lessons import UNKNOWN, Judges, Key
+
+T = TypeVar("T")
+
+SEED = 0
+_RATE = 1.5e-3
+_BATCH = 64
+_EPOCHS = {"pair": 4, "sentence": 6, "text": 5}
+
+
+def encode_all() -> tuple[dict[Key, Encoded], dict[Key, list[tuple[int, int]]]]:
+    keys: list[Key] = []
+    for split in ("train", "dev"):
+        keys += [(text,) for each in corpus.facts(split) for text in each.statements + each.queries]
+        keys += [tuple(each.sentences) for each in corpus.messages(split)]
+    found = dict(zip(keys := list(dict.fromkeys(keys)), load_encoder(load_settings()).encode(keys), strict=True))
+    encoded = {
+        key: Encoded(torch.tensor(each.ids), torch.tensor(each.vector), torch.tensor(each.states).half())
+        for key, each in found.items()
+    }
+    return encoded, {key: each.spans for key, each in found.items()}
+
+
+def _fit(
+    judge: nn.Module,
+    epochs: int,
+    examples: Callable[[], list[T]],
+    length: Callable[[T], int],
+    loss: Callable[[Sequence[T]], Tensor],
+    chance: random.Random,
+) -> None:
+    optimiser = torch.optim.AdamW(judge.train().parameters(), _RATE, weight_decay=0.1)
+    for epoch in range(epochs):
+        # Roughly by length, so that little is padding.
+        ordered = sorted(examples(), key=lambda each: length(each) * chance.uniform(0.7, 1.3))
+        batches = [ordered[start : start + _BATCH] for start in range(0, len(ordered) - 1, _BATCH)]
+        chance.shuffle(batches)
+        for step, batch in enumerate(batches):
+            done = (epoch + step / len(batches)) / epochs
+            optimiser.param_groups[0]["lr"] = _RATE * min(done * 20 + 0.05, 1 - done)
+            optimiser.zero_grad()
+            loss(batch).backward()
+            nn.utils.clip_grad_norm_(judge.parameters(), 1.0)
+            optimiser.step()
+    judge.eval()
+
+
+def _temperature(name: str, logits: Tensor, answers: Tensor) -> float:
+    """What to divide the logits by, for the likeliest account of batches that were not trained on."""
+    best = min(torch.arange(0.5, 4, 0.05).tolist(), key=lambda each: functional.cross_entropy(logits / each, answers))
+    right = (logits.argmax(-1) == answers)[answers != UNKNOWN].float().mean()
+    print(f"{name}: {right:.1%} right on the dev batches, at temperature {best:.2f}")
+    return best
+
+
+def train(encoded: dict[Key, Encoded], spans: lessons.Spans) -> Judges:
+    torch.manual_seed(SEED)
+    chance, judges = random.Random(SEED), Judges()
+    facts, messages = corpus.facts("train"), corpus.messages("train")
+
+    def size(key: Key) -> int:
+        return len(encoded[key].ids)
+
+    _fit(judges.pair, _EPOCHS["pair"], lambda: lessons.pairs(facts, chance), lambda each: max(size((each.first,)), size((each.second,))), lambda batch: judges.pair_loss(batch, encoded), chance)
+    _fit(judges.sentence, _EPOCHS["sentence"], lambda: lessons.sentences(facts, messages), lambda each: size(each.message), lambda batch: judges.sentence_loss(batch, encoded, spans), chance)
+    _fit(judges.text, _EPOCHS["text"], lambda: lessons.texts(facts, messages), lambda each: size(each.key), lambda batch: judges.text_loss(batch, encoded), chance)
+
+    facts, messages = corpus.facts("dev"), corpus.messages("dev")
+    with torch.no_grad():
+        judges.pair.temperature *= _temperature("pairs", *judges.on_pairs(lessons.pairs(facts, chance), encoded))
+        judges.sentence.temperature *= _temperature("sentences", *judges.on_sentences(lessons.sentences([], messages), encoded, spans))
+        aspects = judges.on_texts(lessons.texts(facts, messages), encoded)
+        each_aspect = [[_temperature(name, *aspects[name])] * len(answers) for name, answers in ASPECTS.items()]
+        judges.text.temperature *= torch.tensor([value for values in each_aspect for value in values])
+    return judges
+
+
+def export(judges: Judges, sample: list[Encoded], folder: Path) -> None:
+    ids, vectors, states = padded(sample)
+    numbers = torch.arange(len(sample))
+    for name, judge, inputs in (
+        ("text", judges.text, {"ids": ids, "vectors": vectors, "states": states}),
+        ("sentence", judges.sentence, {"ids": ids, "states": states, "within": ids >= 0}),
+        ("pair", judges.pair, {"ids": ids, "vectors": vectors, "states": states, "first": numbers, "second": numbers.flip(0)}),
+    ):
+        axes = {each: {0: "texts", 1: "tokens"} for each in ("ids", "states", "within")}
+        axes |= {"vectors": {0: "texts"}, "first": {0: "pairs"}, "second": {0: "pairs"}, "logits": {0: "judged"}}
+        torch.onnx.export(
+            judge,
+            tuple(inputs.values()),
+            folder / f"{name}.onnx",
+            input_names=list(inputs),
+            output_names=["logits"],
+            dynamic_axes={each: axes[each] for each in (*inputs, "logits")},
+            opset_version=17,
+            dynamo=False,
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--threads", type=int, default=2)
+    torch.set_num_threads(parser.parse_args().threads)
+    encoded, spans = encode_all()
+    export(train(encoded, spans), list(encoded.values())[:3], files.TRAINED)
+
+
+if __name__ == "__main__":
+    main()
