@@ -66,7 +66,9 @@ def messages(split: Split) -> list[Message]:
 
 
 def passages(split: Split) -> list[Passage]:
-    return [Passage(batch, line["text"], line["queries"], line["near_miss"]) for batch, line in _lines("passages", split)]
+    return [
+        Passage(batch, line["text"], line["queries"], line["near_miss"]) for batch, line in _lines("passages", split)
+    ]
 
 
 def _lines(kind: str, split: Split) -> list[tuple[str, dict[str, Any]]]:

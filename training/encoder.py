@@ -83,7 +83,13 @@ class Encoder(nn.Module):
             ids = pad_sequence([torch.tensor(tokens[key]) for key in bucket], batch_first=True, padding_value=-1)
             self._tapped.clear()
             last = self.model(input_ids=ids.clamp(min=0), attention_mask=ids >= 0).last_hidden_state
-            rows = zip(bucket, ids, functional.normalize(last[:, 0]).unbind(), torch.cat(self._tapped, -1).unbind(), strict=True)
+            rows = zip(
+                bucket,
+                ids,
+                functional.normalize(last[:, 0]).unbind(),
+                torch.cat(self._tapped, -1).unbind(),
+                strict=True,
+            )
             for key, row, vector, states in rows:
                 encoded[key] = Encoded(row[: len(tokens[key])], vector, states[: len(tokens[key])])
         return encoded
@@ -115,7 +121,9 @@ def recall_loss(facts: list[Fact], passages: list[Passage], encoded: Encodings, 
     # What bears on a request is less clear-cut, so its look-alikes count neither way.
     asked += [(each.request, each.wordings, each.updates + each.look_alikes) for each in facts]
     asked += [(query, [each.text], []) for each in passages for query in each.queries]
-    asked += [(each.wordings[0], each.wordings[1:], each.wordings[:1] + each.updates + each.look_alikes) for each in facts]
+    asked += [
+        (each.wordings[0], each.wordings[1:], each.wordings[:1] + each.updates + each.look_alikes) for each in facts
+    ]
     forward = _contrast(cosines([each[0] for each in asked], documents), asked, documents)
 
     queries = [text for each in facts for text in each.queries]
@@ -163,7 +171,11 @@ def train(cache: Path, target: Path) -> None:
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda at: min((at + 1) / 15, 1.05 - at / (EPOCHS * steps)))
     began = time.monotonic()
     for epoch in range(EPOCHS):
-        dealt = _dealt(all_facts, steps, 7, chance), _dealt(all_messages, steps, 1, chance), _dealt(all_passages, steps, 4, chance)
+        dealt = (
+            _dealt(all_facts, steps, 7, chance),
+            _dealt(all_messages, steps, 1, chance),
+            _dealt(all_passages, steps, 4, chance),
+        )
         for step, (facts, messages, passages) in enumerate(zip(*dealt, strict=True)):
             texts = [text for each in facts for text in each.statements + each.queries]
             texts += [text for each in passages for text in (each.text, *each.queries, each.near_miss)]

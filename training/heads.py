@@ -55,7 +55,9 @@ class TextJudge(nn.Module):
         self.register_buffer("temperature", torch.ones(sum(map(len, ASPECTS.values()))))
 
     def forward(self, ids: Tensor, vectors: Tensor, states: Tensor) -> Tensor:
-        return self.decide(torch.cat([_pooled(self.read(states), ids >= 0), self.vector(vectors)], -1)) / self.temperature
+        return (
+            self.decide(torch.cat([_pooled(self.read(states), ids >= 0), self.vector(vectors)], -1)) / self.temperature
+        )
 
 
 class SentenceJudge(nn.Module):
@@ -89,7 +91,10 @@ class PairJudge(nn.Module):
     def forward(self, ids: Tensor, vectors: Tensor, states: Tensor, first: Tensor, second: Tensor) -> Tensor:
         """`first` and `second` number the texts of each pair, so that a text in many pairs is read once."""
         tokens = self.read(states)
-        sides = [self._against(tokens[one], ids[one], tokens[other], ids[other]) for one, other in ((first, second), (second, first))]
+        sides = [
+            self._against(tokens[one], ids[one], tokens[other], ids[other])
+            for one, other in ((first, second), (second, first))
+        ]
         cosine = self.cosine((vectors[first] * vectors[second]).sum(-1, keepdim=True))
         return self.decide(torch.cat([*sides, cosine], -1)) / self.temperature
 

@@ -82,14 +82,37 @@ def train(encoded: dict[Key, Encoded], spans: lessons.Spans) -> Judges:
     def size(key: Key) -> int:
         return len(encoded[key].ids)
 
-    _fit(judges.pair, _EPOCHS["pair"], lambda: lessons.pairs(facts, chance), lambda each: max(size((each.first,)), size((each.second,))), lambda batch: judges.pair_loss(batch, encoded), chance)
-    _fit(judges.sentence, _EPOCHS["sentence"], lambda: lessons.sentences(facts, messages), lambda each: size(each.message), lambda batch: judges.sentence_loss(batch, encoded, spans), chance)
-    _fit(judges.text, _EPOCHS["text"], lambda: lessons.texts(facts, messages), lambda each: size(each.key), lambda batch: judges.text_loss(batch, encoded), chance)
+    _fit(
+        judges.pair,
+        _EPOCHS["pair"],
+        lambda: lessons.pairs(facts, chance),
+        lambda each: max(size((each.first,)), size((each.second,))),
+        lambda batch: judges.pair_loss(batch, encoded),
+        chance,
+    )
+    _fit(
+        judges.sentence,
+        _EPOCHS["sentence"],
+        lambda: lessons.sentences(facts, messages),
+        lambda each: size(each.message),
+        lambda batch: judges.sentence_loss(batch, encoded, spans),
+        chance,
+    )
+    _fit(
+        judges.text,
+        _EPOCHS["text"],
+        lambda: lessons.texts(facts, messages),
+        lambda each: size(each.key),
+        lambda batch: judges.text_loss(batch, encoded),
+        chance,
+    )
 
     facts, messages = corpus.facts("dev"), corpus.messages("dev")
     with torch.no_grad():
         judges.pair.temperature *= _temperature("pairs", *judges.on_pairs(lessons.pairs(facts, chance), encoded))
-        judges.sentence.temperature *= _temperature("sentences", *judges.on_sentences(lessons.sentences([], messages), encoded, spans))
+        judges.sentence.temperature *= _temperature(
+            "sentences", *judges.on_sentences(lessons.sentences([], messages), encoded, spans)
+        )
         aspects = judges.on_texts(lessons.texts(facts, messages), encoded)
         each_aspect = [[_temperature(name, *aspects[name])] * len(answers) for name, answers in ASPECTS.items()]
         judges.text.temperature *= torch.tensor([value for values in each_aspect for value in values])
@@ -102,7 +125,11 @@ def export(judges: Judges, sample: list[Encoded], folder: Path) -> None:
     for name, judge, inputs in (
         ("text", judges.text, {"ids": ids, "vectors": vectors, "states": states}),
         ("sentence", judges.sentence, {"ids": ids, "states": states, "within": ids >= 0}),
-        ("pair", judges.pair, {"ids": ids, "vectors": vectors, "states": states, "first": numbers, "second": numbers.flip(0)}),
+        (
+            "pair",
+            judges.pair,
+            {"ids": ids, "vectors": vectors, "states": states, "first": numbers, "second": numbers.flip(0)},
+        ),
     ):
         axes = {each: {0: "texts", 1: "tokens"} for each in ("ids", "states", "within")}
         axes |= {"vectors": {0: "texts"}, "first": {0: "pairs"}, "second": {0: "pairs"}, "logits": {0: "judged"}}

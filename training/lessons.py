@@ -22,7 +22,9 @@ Encodings = Mapping[Key, Encoded]
 UNKNOWN = -100
 _CHUNK = 64
 # Nobody says this of themselves.
-_THE_USER = re.compile(r"user|用户|用戶|ユーザー|사용자|usu[aá]ri|nutzer|gebruiker|utilisat|utente|пользовател", re.IGNORECASE)
+_THE_USER = re.compile(
+    r"user|用户|用戶|ユーザー|사용자|usu[aá]ri|nutzer|gebruiker|utilisat|utente|пользовател", re.IGNORECASE
+)
 
 
 class Pair(NamedTuple):
@@ -141,7 +143,9 @@ class Judges(nn.Module):
 
     def sentence_loss(self, examples: Sequence[Sentence], encoded: Encodings, spans: Spans) -> Tensor:
         weights = torch.tensor([each.weight for each in examples])
-        losses = functional.cross_entropy(*self.on_sentences(examples, encoded, spans), reduction="none", label_smoothing=0.02)
+        losses = functional.cross_entropy(
+            *self.on_sentences(examples, encoded, spans), reduction="none", label_smoothing=0.02
+        )
         return losses @ weights / weights.sum()
 
     def text_loss(self, examples: Sequence[Text], encoded: Encodings) -> Tensor:

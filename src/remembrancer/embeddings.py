@@ -10,7 +10,17 @@ from typing import NamedTuple, TypeVar
 
 from remembrancer.errors import ModelError, RemembrancerError
 from remembrancer.models.embedding.calibration import Scale, load_scale
-from remembrancer.models.embedding.embedder import Embedder, is_downloaded, load_embedder, model_name
+from remembrancer.models.embedding.embedder import (
+    Embedder,
+    is_default,
+    is_downloaded,
+    load_embedder,
+    load_encoder,
+    model_name,
+)
+from remembrancer.models.encoder import files
+from remembrancer.models.judging.judges import Intent, Judges
+from remembrancer.models.loading import RETRY_SECONDS, Loader, in_thread
 from remembrancer.settings import Settings
 from remembrancer.storage.engine import Code, Mode
 from remembrancer.storage.index.indexer import ModelRecord, decode_vectors, encode_vectors
@@ -21,7 +31,6 @@ T = TypeVar("T")
 RECALL_PATIENCE_SECONDS = 10.0
 SAVE_PATIENCE_SECONDS = 2.0
 SMALL_BACKLOG = 1_000
-_RETRY_SECONDS = 5.0
 _BATCH = 96
 _PASSAGES_EMBEDDED_ON_SAVE = 8
 # An endpoint can change its model and keep its name. This sentence's vector gives that away.
@@ -48,6 +57,9 @@ class Model:
             return True
         return float(decode_vectors(ours.probe) @ decode_vectors(stored.probe)) > 0.98
 
+    def succeeds(self, stored: ModelRecord) -> bool:
+        return is_upgrade(stored.name, self.record.name)
+
     def check(self, stored: ModelRecord | None) -> None:
         if stored is not None and not self.made(stored):
             raise mismatch(stored.name, self.record.name)
@@ -56,6 +68,13 @@ class Model:
 class Embedded(NamedTuple):
     model: Model
     code: Code
+    # What a query wants, if the judges could say.
+    intent: Intent | None = None
+
+
+def is_upgrade(stored: str, configured: str) -> bool:
+    """Whether the vectors are from an earlier release's default model, and the default is still wanted."""
+    return stored in files.EARLIER_DEFAULTS and configured.startswith(f"{files.DEFAULT_MODEL}+")
 
 
 def mismatch(stored: str, configured: str) -> ModelError:
@@ -68,10 +87,11 @@ class Embeddings:
         self._store = store
         self._settings = settings
         self._download = download
-        self._lock = threading.Lock()
         self._batch_lock = threading.Lock()
-        self._loading: Future[Model] | None = None
-        self._failed_at = -_RETRY_SECONDS
+        self._model = Loader(self._load)
+        # The judges run on the default model, whichever embedder is configured.
+        self.judges = Loader(lambda: Judges(load_encoder(settings, download=download)))
+        self._failed_at = -RETRY_SECONDS
         self._failure: str | None = None
         # Set when passages are left for the background worker.
         self.work_waiting = threading.Event()
@@ -92,30 +112,21 @@ class Embeddings:
     @property
     def loaded(self) -> Model | None:
         """The model, if it is ready."""
-        loading = self._loading
-        return loading.result() if loading and loading.done() and not loading.exception() else None
+        return self._model.loaded
 
     def start(self) -> Future[Model]:
-        """Begin loading the model, or try again a while after a failure."""
-        with self._lock:
-            loading = self._loading
-            if loading is None or (loading.done() and loading.exception() and not self._failed_lately()):
-                loading = self._loading = _in_thread(self._load)
-            return loading
+        return self._model.start()
 
     def model(self, patience: float | None = None) -> Model:
-        try:
-            return self.start().result(patience)
-        except TimeoutError:
-            raise ModelError("The embedding model is still loading or downloading.") from None
+        return self._model.get(patience)
 
     def embed_query(self, user: str, text: str, patience: float = RECALL_PATIENCE_SECONDS) -> Embedded:
         """The text's vector, once any small backlog is embedded. Raises `ModelError` when time runs out first."""
         deadline = time.monotonic() + patience
         model = self.model(patience)
-        code = self._briefly(deadline, lambda: model.encode([text])[0])
+        code, intent = self._briefly(deadline, lambda: self._read_query(model, text, deadline))
+        self.adopt(model, user)
         with self._store.transaction(user, "read") as tx:
-            model.check(tx.index.model())
             backlog = tx.index.backlog(at_most=SMALL_BACKLOG + 1)
         if 0 < backlog <= SMALL_BACKLOG:
 
@@ -125,11 +136,21 @@ class Embeddings:
 
             with suppress(RemembrancerError):
                 self._within(deadline, catch_up)
-        return Embedded(model, code)
+        return Embedded(model, code, intent)
+
+    def adopt(self, model: Model, user: str) -> None:
+        """Raises `ModelError` if another model made the user's vectors. An earlier default's are simply made again."""
+        with self._store.transaction(user, "read") as tx:
+            stored = tx.index.model()
+        if stored and model.succeeds(stored):
+            self.switch_model(user)
+            self.work_waiting.set()
+        else:
+            model.check(stored)
 
     def embed_texts(self, texts: list[str], patience: float, *, load: bool = True) -> Code:
         """Vectors to use, not store. Raises `ModelError` past `patience` or, with `load` off, if it is not loaded."""
-        if not load and (self._loading is None or self._failed_lately()):
+        if not load and (not self._model.has_started or self._failed_lately()):
             raise ModelError("The embedding model is not loaded.")
         deadline = time.monotonic() + patience
         model = self.model(patience if load else 0)
@@ -138,7 +159,7 @@ class Embeddings:
     def embed_saved(self, user: str, item_id: str) -> None:
         """Embed a short item at once if the model is ready. Anything else joins the backlog."""
         with suppress(RemembrancerError):
-            if self._loading is not None and not self._failed_lately():
+            if self._model.has_started and not self._failed_lately():
                 model = self.model(patience=0)
                 deadline = time.monotonic() + SAVE_PATIENCE_SECONDS
                 limit = _PASSAGES_EMBEDDED_ON_SAVE
@@ -160,9 +181,19 @@ class Embeddings:
             if stored is None or not model.made(stored):
                 tx.index.switch_model(model.record)
 
+    def _read_query(self, model: Model, text: str, deadline: float) -> tuple[Code, Intent | None]:
+        if is_default(self._settings):
+            intent, vector = self.judges.get().query(text)
+            return encode_vectors(vector), intent
+        code = model.encode([text])[0]
+        with suppress(ModelError):
+            if model.scale.is_meaningful and files.is_cached(self._settings.cache, files.DEFAULT_MODEL):
+                return code, self.judges.get(max(deadline - time.monotonic(), 0) / 2).query(text)[0]
+        return code, None
+
     def _embed(self, model: Model, user: str, limit: int, mode: Mode, item_id: str | None = None) -> int:
+        self.adopt(model, user)
         with self._store.transaction(user, "read") as tx:
-            model.check(tx.index.model())
             waiting = tx.index.waiting(limit, item_id)
         if not waiting:
             return 0
@@ -177,10 +208,12 @@ class Embeddings:
 
     def _load(self) -> Model:
         def load() -> Model:
-            embedder = load_embedder(self._settings, download=self._download)
-            [probe] = embedder.embed([_PROBE])
             settings = self._settings
-            name = settings.embedding_model + (" at an endpoint" if settings.embedding_url else "")
+            embedder = (
+                self.judges.get().encoder if is_default(settings) else load_embedder(settings, download=self._download)
+            )
+            [probe] = embedder.embed([_PROBE])
+            name = f"{settings.embedding_model} at an endpoint" if settings.embedding_url else self.name
             scale = load_scale(embedder.embed, name, probe, settings.cache)
             return Model(embedder, ModelRecord(self.name, encode_vectors(probe)), scale)
 
@@ -193,7 +226,7 @@ class Embeddings:
     def _within(self, deadline: float, work: Callable[[], T]) -> T:
         def wait() -> T:
             try:
-                return _in_thread(work).result(max(deadline - time.monotonic(), 0.05))
+                return in_thread(work).result(max(deadline - time.monotonic(), 0.05))
             except TimeoutError:
                 raise ModelError("The embedding model did not answer in time.") from None
 
@@ -209,18 +242,4 @@ class Embeddings:
         return result
 
     def _failed_lately(self) -> bool:
-        return self._failure is not None and time.monotonic() < self._failed_at + _RETRY_SECONDS
-
-
-def _in_thread(work: Callable[[], T]) -> Future[T]:
-    """Unlike an executor's threads, this one cannot keep the process alive when the model hangs."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True, name="remembrancer-model").start()
-    return future
+        return self._failure is not None and time.monotonic() < self._failed_at + RETRY_SECONDS

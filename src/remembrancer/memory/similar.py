@@ -83,7 +83,7 @@ def _overlap(first: set[str], second: set[str]) -> float:
 
 
 def _by_likeness(search: Search, embedded: Embedded, least: float) -> dict[str, float]:
-    model, code = embedded
+    model, code, _ = embedded
     passages = search.by_vector(code, _CANDIDATES)
     codes = search.codes([passage.number for passage in passages])
     passages = [passage for passage in passages if passage.number in codes]

@@ -1,41 +1,40 @@
-"""Signals of whether the store has anything to say to a query at all, read off its best passage and its wording."""
+"""Signals of whether the store has anything to say to a query at all, read off its best passage and its intent."""
 
 import math
 
+from remembrancer.models.judging.judges import Intent
 from remembrancer.recall.candidates import Candidates
-from remembrancer.recall.signals import Signals
-from remembrancer.text import cues
+from remembrancer.recall.signals import Signals, Values
 
-_FAINT = 0.5
+# For an embedder that works while the judges do not.
+_UNKNOWN_INTENT = Intent(0.1, 0.15, 0.25, 0.5)
 
 
-def measure_answerable(found: Candidates, signals: Signals, best: int) -> dict[str, float]:
-    query, held = found.query, found.statistics.holders
+def measure_answerable(found: Candidates, signals: Signals, totals: Values) -> dict[str, float]:
+    held, best = found.statistics.holders, int(totals.argmax())
 
     def of_best(*names: str) -> float:
         return max((float(signals[name][best]) for name in names if name in signals), default=0.0)
 
     values = {
         "prior": 1.0,
-        "best keywords": of_best("keywords") + of_best("word forms") + of_best("keywords nearby"),
+        "best keywords": of_best("keywords", "related name") + of_best("word forms") + of_best("keywords nearby"),
+        "all words": of_best("all words"),
+        "unknown identifiers": 1 - of_best("identifiers") if found.query.identifiers else 0.0,
         "best subject": of_best("subject", "speaker"),
         "best date": of_best("date", "names date"),
+        "date alone": of_best("date alone"),
         "known words": sum(term in held for term in found.rarity) / max(len(found.rarity), 1),
-        "personal": float(cues.is_personal(query.text)),
-        "pleasantry": float(cues.is_small_talk(query.text)),
         "store size": math.log(min(found.statistics.passages, 1_000) + 20),
     }
-    if meaning := found.meaning:
-        scale = meaning.scale
-        questions, small_talk, general = (
-            scale.closeness(each @ meaning.query) for each in (scale.questions, scale.small_talk, scale.general)
-        )
+    if found.meaning:
+        intent = found.intent or _UNKNOWN_INTENT
         values |= {
             "best meaning": of_best("meaning"),
-            "nothing in common": max(_FAINT - of_best("meaning"), 0)
-            * (of_best("keywords", "date", "names date") < 0.01),
-            "like a personal question": float(questions.mean()),
-            "like small talk": float(small_talk.mean()),
-            "like general knowledge": float(general.max()),
+            "best is talk": of_best("spoken"),
+            "small talk": intent.small_talk,
+            "general": intent.general,
+            "asks for a memory": intent.recall,
+            "meaning of an answer": intent.recall * of_best("meaning"),
         }
     return values

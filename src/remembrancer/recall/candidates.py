@@ -1,13 +1,15 @@
 """The passages that are worth scoring for a query, with all that the signals need to know of them."""
 
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import numpy as np
 
 from remembrancer.embeddings import Embedded
 from remembrancer.models.embedding.calibration import Scale, Vectors
+from remembrancer.models.judging.judges import Intent
 from remembrancer.recall.query import Query
 from remembrancer.storage.index.indexer import decode_vectors
 from remembrancer.storage.index.search import Passage, Search, Statistics
@@ -24,6 +26,8 @@ _MOST_PERIODS = 3
 _TOLD_WITHIN = timedelta(days=7)
 # A tiny store is scored as if it also held this many unrelated passages.
 _IMAGINED_PASSAGES = 20
+_SHORTEST_HASH = 7
+_HASH = re.compile(rf"(?=.*\d)(?=.*[a-f])[0-9a-f]{{{_SHORTEST_HASH},}}")
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,13 @@ class Candidates:
     # The terms of other names that bear on the query, each with its closeness.
     related: dict[tuple[str, ...], float]
     meaning: Meaning | None
+    intent: Intent | None
 
 
 def gather(
     search: Search, query: Query, embedded: Embedded | None, related: dict[str, float], limit: int
 ) -> Candidates:
+    query = replace(query, terms=[stored for term in query.terms for stored in _as_stored(search, term)])
     statistics = search.statistics(query.terms)
     held = statistics.holders
     rarity = {term: _rarity(statistics, term) for term in query.terms if term in held or term not in query.date_terms}
@@ -68,7 +74,12 @@ def gather(
     lists.append(search.by_terms({term: names[name] for name in names for term in name}, limit))
     passages = list({passage.number: passage for each in lists for passage in each}.values())
     meaning = _meaning(search, embedded, passages) if embedded and passages else None
-    return Candidates(query, passages, statistics, rarity, names, meaning)
+    return Candidates(query, passages, statistics, rarity, names, meaning, embedded.intent if embedded else None)
+
+
+def _as_stored(search: Search, term: str) -> list[str]:
+    """A commit's hash is written at any length."""
+    return (search.other_lengths(term, _SHORTEST_HASH) if _HASH.fullmatch(term) else []) or [term]
 
 
 def _rarity(statistics: Statistics, term: str) -> float:

@@ -1,6 +1,5 @@
 """A query, and what can be read from its words."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,15 +12,14 @@ from remembrancer.text.dates import Period, find_periods
 from remembrancer.text.entities import entity_key, mentions
 from remembrancer.text.indexing.terms import query_terms
 from remembrancer.text.secrets import mask_secrets
+from remembrancer.text.sentences import ends_in_question, sentences
 
 _MOST_TERMS = 64
 _MOST_WORDS = 3
-_NO_TOPIC = re.compile(
-    r"""\b(?:happen\w*|plan\w*|talk\w*|discuss\w*|chat\w*|sa(?:y|id)|tell|told|done|go(?:ing)?|went|work\w*|user
-           |(?:any|every|some)?things?|events?|news|remember|remind|schedul\w+|coming)\b
-      | 发生|事情?|做|干|聊|说|安排|计划|用户|记得""",
-    re.IGNORECASE | re.VERBOSE,
-)
+# Past this, a query is a question beside something pasted, and people put it before or after the paste.
+_LONGEST_QUESTION = 1_200
+_OPENING, _CLOSE = 200, 400
+_EDGE_SENTENCES = 3
 _DEFINITION_CHARACTERS = 200
 
 
@@ -36,14 +34,9 @@ class Query:
     words: list[Word]
 
     @property
-    def asks_only_for_a_time(self) -> bool:
-        """As in "what happened last week", which has no topic."""
-        if not self.periods:
-            return False
-        cuts = [0, *(end for period in self.periods for end in period.span), len(self.text)]
-        rest = " ".join(self.text[start:stop] for start, stop in zip(cuts[::2], cuts[1::2], strict=True))
-        # Stop words count as terms in a text that has no others.
-        return query_terms(f"topic {_NO_TOPIC.sub(' ', rest)}") == ["topic"]
+    def identifiers(self) -> list[str]:
+        """The terms that only an exact match will do for: numbers, codes and hashes."""
+        return [term for term in self.terms if term not in self.date_terms and any(map(str.isdigit, term))]
 
     @property
     def glossed(self) -> str:
@@ -56,13 +49,23 @@ class Query:
 def read_query(text: str, now: datetime, glossary: Sequence[Word] = ()) -> Query:
     limits.check_size("query", text, limits.QUERY_CHARACTERS)
     # The text may go to an embedding endpoint.
-    text = mask_secrets(clean_text(text).strip())
+    text = _question_in(mask_secrets(clean_text(text).strip()))
     if not text:
         raise InvalidInput("query is required and may not be blank.")
     periods = find_periods(text, now)
     date_terms = frozenset(term for period in periods for term in query_terms(text[slice(*period.span)]))
     words = sorted(words_used(glossary, text), key=lambda word: word.term)
     return Query(text, query_terms(text)[:_MOST_TERMS], periods, date_terms, words[:_MOST_WORDS])
+
+
+def _question_in(text: str) -> str:
+    if len(text) <= _LONGEST_QUESTION:
+        return text
+    first, last = sentences(text[:_LONGEST_QUESTION])[:_EDGE_SENTENCES], sentences(text[-_CLOSE:])[-_EDGE_SENTENCES:]
+    for edge in (last, first):
+        if questions := list(filter(ends_in_question, edge)):
+            return " ".join(questions)[-_CLOSE:]
+    return "\n".join(each[:_OPENING] for each in (*first[:1], *last[-1:])) or text[-_CLOSE:]
 
 
 def words_used(glossary: Sequence[Word], text: str) -> list[Word]:

@@ -6,18 +6,15 @@ from collections import defaultdict
 REASONS = {
     "surroundings": (
         *("keywords before", "keywords nearby", "keywords in thread", "thread size", "answers keywords"),
-        *("meaning in thread", "answers meaning", "meaning after", "meaning earlier", "other passages"),
+        *("meaning in thread", "answers meaning", "meaning after"),
     ),
-    "meaning": ("meaning", "meaning margin", "meaning of keywords", "spoken meaning", "like the rest"),
-    "keywords": ("keywords", "several keywords", "phrase", "word forms"),
-    "date": ("date", "near date", "names date", "says when", "time asked for"),
+    "meaning": ("meaning", "meaning margin", "meaning of keywords", "like the rest", "vague"),
+    "keywords": ("keywords", "several keywords", "all words", "identifiers", "phrase", "word forms"),
+    "date": ("date", "near date", "names date", "says when", "date alone"),
     "names": ("subject", "speaker", "related name"),
     "later": ("later",),
     "recalled together": ("links",),
-    "kind of text": (
-        *("length", "same script", "spoken", "ends in a question", "about self", "opening", "vague", "chatty"),
-        *("curt", "derived", "faint"),
-    ),
+    "kind of text": ("length", "same script", "spoken", "reply", "ends in a question", "curt", "derived"),
 }
 _REASON_OF = {signal: reason for reason, signals in REASONS.items() for signal in signals}
 _NOTICEABLE = 0.05

@@ -9,14 +9,14 @@ from typing import Generic, TypeVar
 from remembrancer.context import Context
 from remembrancer.embeddings import Embedded
 from remembrancer.errors import ModelError
-from remembrancer.recall import links
+from remembrancer.recall import corrections, links
 from remembrancer.recall.candidates import gather
-from remembrancer.recall.corrections import later_first
 from remembrancer.recall.query import Query, read_query
 from remembrancer.recall.ranking import Ranked, rank
 from remembrancer.recall.related import related_names
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Kind, Searchable, Word
+from remembrancer.records.review import Proposal
 from remembrancer.storage.conditions import Condition, equal, in_namespaces
 from remembrancer.storage.index.indexer import SEARCHABLE
 from remembrancer.storage.index.search import Search
@@ -34,6 +34,8 @@ class Hit(Generic[T]):
     score: float
     # What each signal added to the score's log-odds.
     signals: dict[str, float]
+    # The later memory that seems to have taken its place.
+    outdated_by: str | None = None
 
 
 class Retrieval:
@@ -43,11 +45,12 @@ class Retrieval:
         self._embedded = embedded if is_usable else None
         self._tx, self._wanted = tx, wanted
         self._related = related_names(tx, wanted, query)
+        self._newest: dict[str, Ranked] = {}
         self.query = query
         # Why the search is less than complete.
         self.notice = notice
         if notice is None and tx.index.backlog(at_most=1):
-            self.notice = "Some recent text is not embedded yet, so only keywords can find it."
+            self.notice = "Some text is still being embedded, so for now only keywords can find it."
 
     @property
     def knows_meaning(self) -> bool:
@@ -58,10 +61,13 @@ class Retrieval:
         search = Search(self._tx, self._wanted, kinds, only) if limit else None
         return rank(gather(search, self.query, self._embedded, self._related, limit)) if search else []
 
-    def arranged(self, ranked: list[Ranked]) -> list[Ranked]:
-        """In the order that the memories' bearing on each other gives them."""
+    def arranged(self, ranked: list[Ranked], limit: int) -> list[Ranked]:
+        """The first `limit`, in the order that the memories' bearing on each other gives them."""
         links.boost(self._tx, self.query, ranked)
-        return later_first(ranked, self.query, self._wanted.as_of, self._embedded and self._embedded.model.scale)
+        ranked = sorted(ranked, key=lambda each: -each.log_odds)[:limit]
+        if ranked and self._tx[Proposal].count(other_id=[each.passage.item_id for each in ranked]):
+            self._newest = corrections.newest_versions(self._tx, Search(self._tx, self._wanted, ["memory"]), ranked)
+        return corrections.newer_first(ranked, self._newest, self.query)[:limit]
 
     def hits(self, ranked: Sequence[Ranked]) -> list[Hit[Searchable]]:
         items: dict[str, Searchable] = {}
@@ -72,7 +78,8 @@ class Retrieval:
         for each in ranked:
             item = items[each.passage.item_id]
             passage = item.content[each.passage.start : each.passage.stop].strip()
-            hits.append(Hit(item, passage, each.score, each.signals()))
+            newer = self._newest.get(item.id)
+            hits.append(Hit(item, passage, each.score, each.signals(), newer.passage.item_id if newer else None))
         return hits
 
 

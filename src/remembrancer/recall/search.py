@@ -1,7 +1,7 @@
 """The one way to recall, for every surface."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from remembrancer.context import Context
@@ -11,12 +11,15 @@ from remembrancer.recall import links
 from remembrancer.recall.query import Query
 from remembrancer.recall.retrieval import Hit, open_retrieval
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Memory, Message, Moment
+from remembrancer.records.items import Memory, Message, Moment, Searchable
 from remembrancer.storage.queries import memory_queries
+from remembrancer.text.excerpts import best_stretch
 
 __all__ = ["MIN_SCORE", "Hit", "Recalled", "recall"]
 
 MIN_SCORE = 0.15
+# How much of an excerpt is given: of the person's own line, and of an assistant's.
+_LINE_CHARACTERS, _REPLY_CHARACTERS = 500, 320
 
 
 @dataclass(frozen=True)
@@ -53,15 +56,30 @@ def recall(
     with open_retrieval(ctx, text, wanted, asked_at, patience) as retrieval:
         ranked = retrieval.best(["memory", "moment"] if moments else ["memory"], limit)
         leaders = [each.passage.item_id for each in ranked[: links.LINKED_HITS]]
-        ranked = retrieval.arranged(ranked)[:limit]
+        ranked = retrieval.arranged(ranked, limit)
         hits = retrieval.hits([each for each in ranked if each.score >= min_score])
-        lines = retrieval.hits(
-            [each for each in retrieval.best(["message"], excerpts)[:excerpts] if each.score >= min_score]
-        )
+        # A learned memory is the line behind it, so that line would be said twice.
+        told = {
+            line
+            for hit in hits
+            if isinstance(hit.item, Memory) and hit.item.derived
+            for line in hit.item.source_message_ids
+        }
+        said = [each for each in retrieval.best(["message"], excerpts) if each.passage.item_id not in told][:excerpts]
+        lines = [
+            _trimmed(hit, retrieval.query) for hit in retrieval.hits([each for each in said if each.score >= min_score])
+        ]
 
     if track and hits and not ctx.caller.read_only:
         _note_use(ctx, retrieval.query, [hit.item.id for hit in hits], leaders)
     return Recalled(hits, lines, len(ranked) - len(hits), retrieval.notice)  # type: ignore[arg-type]
+
+
+def _trimmed(hit: Hit[Searchable], query: Query) -> Hit[Searchable]:
+    is_reply = isinstance(hit.item, Message) and hit.item.role != "user"
+    return replace(
+        hit, passage=best_stretch(hit.passage, query.terms, _REPLY_CHARACTERS if is_reply else _LINE_CHARACTERS)
+    )
 
 
 def _note_use(ctx: Context, query: Query, ids: list[str], leaders: list[str]) -> None:

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from remembrancer.recall.candidates import REACH, Candidates, Meaning
 from remembrancer.storage.index.passages import ENDS_IN_QUESTION
 from remembrancer.storage.rows import to_column
-from remembrancer.text import cues
 
 Values = NDArray[np.floating]
 Signals = dict[str, Values]
@@ -16,6 +15,7 @@ Signals = dict[str, Values]
 _DAY = 86_400e6
 _STEM_LETTERS = 4
 _MANY = 15
+_CURT_CHARACTERS = 16
 # From here on, code points belong to scripts other than Latin.
 _BEYOND_LATIN = "\u0370"
 
@@ -23,9 +23,10 @@ _BEYOND_LATIN = "\u0370"
 def measure(found: Candidates) -> Signals:
     """One value for each passage, under each signal that applies."""
     words = _Words(found)
-    signals = words.signals() | _form(found) | _dates(found)
+    signals = words.signals() | _form(found)
+    signals |= _dates(found, signals)
     if found.meaning:
-        signals |= _meaning(found.meaning, signals)
+        signals |= _meaning(found, found.meaning, signals)
     if any(passage.thread for passage in found.passages):
         signals |= _context(found, words, signals)
     return signals
@@ -56,17 +57,29 @@ class _Words:
             phrase[at] = any(pair in self._texts[at] for pair in pairs)
         subjects = [each.terms.partition(" ")[0] if each.speaker is None else None for each in found.passages]
         about_it = np.array([subject in asked for subject in subjects], float)
+        exact = np.array([term in found.query.identifiers for term in asked], float)
         return {
             "keywords": self.shares @ self.held,
+            "all words": self.held.all(axis=0) * float(bool(asked)),
+            "identifiers": exact @ self.held / max(exact.sum(), 1),
             "several keywords": np.log(np.maximum(telling @ self.held, 1)),
             "word forms": self.shares @ (self._begun > self.held),
             "phrase": phrase,
+            "related name": self._closeness_of_names(),
             # A word that opens many memories is the name of whom they are about.
             "subject": about_it * min(about_it.sum() / _MANY, 1) ** 2,
         }
 
+    def _closeness_of_names(self) -> Values:
+        closeness = np.zeros(len(self._texts))
+        for name, near in self._found.related.items():
+            closeness = np.maximum(
+                closeness, [near * all(f" {term} " in text for term in name) for text in self._texts]
+            )
+        return closeness
 
-def _meaning(meaning: Meaning, own: Signals) -> Signals:
+
+def _meaning(found: Candidates, meaning: Meaning, own: Signals) -> Signals:
     scale, vectors = meaning.scale, meaning.passages
     embedded = vectors.any(axis=1)
     # Until a passage is embedded, its keywords stand in.
@@ -75,17 +88,17 @@ def _meaning(meaning: Meaning, own: Signals) -> Signals:
     # In a tiny store, the answer's own lead would pass for spread.
     spread = (closeness.std() * len(closeness) + 1) / (len(closeness) + 8)
     # Some texts are close to everything, so their closeness to the query says that much less.
-    typical = np.stack([vectors[embedded].mean(axis=0), scale.typical_question, scale.typical_small_talk])
+    typical = np.stack([vectors[embedded].mean(axis=0), scale.typical_question])
     resemblance = typical @ vectors.T / scale.span
-    rest, question, small_talk = (resemblance - resemblance[:, embedded].mean(axis=1, keepdims=True)) * embedded
+    rest, question = (resemblance - resemblance[:, embedded].mean(axis=1, keepdims=True)) * embedded
     return {
         "meaning": closeness,
         "meaning margin": behind / (spread + 0.05),
         "meaning of keywords": closeness * own["keywords"],
-        "spoken meaning": behind * own.get("spoken", 0),
         "like the rest": rest,
         "vague": question,
-        "chatty": small_talk,
+        "says when": scale.asks_when(meaning.query)
+        * np.array([each.named_from is not None for each in found.passages]),
     }
 
 
@@ -94,16 +107,14 @@ def _form(found: Candidates) -> Signals:
     signals: Signals = {"length": np.log([each.terms.count(" ") + 4 for each in passages]) - 2.5}
     is_latin = _is_latin("".join(found.query.terms))
     signals["same script"] = np.array([_is_latin(each.terms) == is_latin for each in passages]) - 1.0
-    if cues.asks_when(found.query.text):
-        signals["says when"] = np.array([each.named_from is not None for each in passages], float)
     spoken = np.array([each.speaker is not None for each in passages], float)
     if spoken.any():
         signals |= {
             "spoken": spoken,
             "speaker": np.array([not asked.isdisjoint((each.speaker or "").split()) for each in passages], float),
             "ends in a question": spoken * [each.asks >= ENDS_IN_QUESTION for each in passages],
-            "about self": spoken * np.log1p([min(each.self_mentions, 5) for each in passages]),
-            "opening": spoken / [1 + each.place for each in passages],
+            "reply": np.array([each.is_reply for each in passages], float),
+            "curt": spoken * [each.stop - each.start < _CURT_CHARACTERS for each in passages],
         }
     return signals
 
@@ -112,7 +123,7 @@ def _is_latin(terms: str) -> bool:
     return terms.isascii() or max(terms) < _BEYOND_LATIN
 
 
-def _dates(found: Candidates) -> Signals:
+def _dates(found: Candidates, own: Signals) -> Signals:
     if not found.query.periods:
         return {}
     starts, ends = np.array([(to_column(each.start), to_column(each.end)) for each in found.query.periods]).T[..., None]
@@ -121,7 +132,10 @@ def _dates(found: Candidates) -> Signals:
     days_off = np.maximum(np.maximum(starts - about_at, about_at - ends), 0).min(axis=0) / _DAY
     # "This year" does not name a day in it.
     names_it = (named_from < ends) & (named_to > starts) & (named_to - named_from <= 10 * (ends - starts))
+    within = (days_off == 0) | names_it.any(axis=0)
     return {
+        # "What happened on Friday?" has no topic for the passages of that day to match.
+        "date alone": within / (1 + len(set(found.rarity) - found.query.date_terms)) * (1 - own["keywords"]),
         "date": np.exp(-days_off / 3),
         "near date": np.exp(-days_off / 30),
         "names date": names_it.any(axis=0) * 1.0,
@@ -158,6 +172,5 @@ def _context(found: Candidates, words: _Words, own: Signals) -> Signals:
             "meaning in thread": np.where(together, meaning, -np.inf).max(axis=1) - meaning,
             "answers meaning": (standing_out * asking) @ before,
             "meaning after": standing_out @ after,
-            "meaning earlier": standing_out @ (steps == 2),
         }
     return signals

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 
 from remembrancer.context import Context
+from remembrancer.models.judging.labels import LASTING
 from remembrancer.recall.ranking import Ranked
 from remembrancer.recall.retrieval import Hit, open_retrieval
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Searchable
 from remembrancer.storage.index.search import unread_statements
-from remembrancer.text import cues
 from remembrancer.text.clean import clean_text
 from remembrancer.text.indexing.terms import terms
 from remembrancer.text.secrets import mask_secrets
@@ -19,8 +19,9 @@ PATIENCE_SECONDS = 1.0
 _SURE = 0.0
 _SURE_BY_KEYWORDS = 1.0
 _CLOSE_BEHIND = 1.5
-# People put their question before or after what they paste.
-_END_CHARACTERS = 600
+# Room for what is left out as outdated, or as given before.
+_SPARE = 10
+_END_CHARACTERS = 4_000
 _LONGEST_CREDENTIAL = 10_000
 _REPEATED_TERMS = 0.6
 
@@ -41,18 +42,20 @@ def choose(
     """
     # Masked before the last cut, since half a credential is no longer recognised.
     text = _ends(mask_secrets(_ends(clean_text(text), _LONGEST_CREDENTIAL)).strip(), _END_CHARACTERS)
-    if cues.is_small_talk(text):
+    if not any(map(str.isalnum, text)):
         return []
     with open_retrieval(ctx, text, wanted, None, patience) as retrieval:
         sure = _SURE if retrieval.knows_meaning else _SURE_BY_KEYWORDS
         # What was given before still competes, so that its absence promotes nothing worse.
-        kept = retrieval.hits(_clear(retrieval.arranged(retrieval.best(["memory", "moment"], limit)), sure))
+        kept = retrieval.hits(
+            _clear(retrieval.arranged(retrieval.best(["memory", "moment"], limit), limit + _SPARE), sure)
+        )
         said = retrieval.hits(_clear(retrieval.best(["message"], limit, unread_statements(exclude)), sure))
-    chosen = [hit for hit in kept if hit.item.id not in exclude]
+    chosen = [hit for hit in kept if hit.item.id not in exclude and not hit.outdated_by]
     known = [hit.passage for hit in kept]
     cited = {line for hit in kept if isinstance(hit.item, Memory) for line in hit.item.source_message_ids}
     for line in said:
-        if len(chosen) < limit and line.item.id not in cited and _is_news(line.passage, text, known):
+        if len(chosen) < limit and line.item.id not in cited and _is_news(ctx, line.passage, text, known):
             chosen.append(line)
             known.append(line.passage)
     return chosen[:limit]
@@ -68,11 +71,15 @@ def _clear(ranked: list[Ranked], sure: float) -> list[Ranked]:
     return [each for each in ranked if each.log_odds >= ranked[0].log_odds - _CLOSE_BEHIND]
 
 
-def _is_news(line: str, prompt: str, known: list[str]) -> bool:
-    """Whether the line states something that neither the prompt nor what is already chosen says."""
-    worded = (each for each in sentences(line) if any(map(str.isalpha, each)))
-    stated = " ".join(each for each in worded if cues.is_statement(each) and not cues.is_small_talk(each))
-    words = set(terms(stated))
+def _is_news(ctx: Context, line: str, prompt: str, known: list[str]) -> bool:
+    """Whether the line states something lasting that neither the prompt nor what is already chosen says."""
+    if not (judges := ctx.embeddings.judges.loaded):
+        return False
+    # The nightly pass has yet to read this line, so no judgement of it is stored.
+    said = sentences(line)
+    [roles] = judges.sentences([said])
+    lasting = [each for each, role in zip(said, roles, strict=True) if sum(role[name] for name in LASTING) >= 0.5]
+    words = set(terms(" ".join(lasting)))
     # An answer shares most of its words with its question, so there one new word is enough.
     if words <= set(terms(prompt)):
         return False

@@ -15,6 +15,7 @@ _END = regex.compile(
       | [。！？]++[”’」』）]?+ | [!?]++(?=\p{Han}) | \n""",
     regex.VERBOSE,
 )
+_QUESTION_MARKS = ("?", "？")
 _HAN = regex.compile(r"\p{Han}")
 _KANA_OR_HANGUL = regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Hangul}]")
 _WORD = regex.compile(r"[\p{L}--\p{Han}]+", regex.V1)
@@ -26,10 +27,21 @@ es y en con que soy tengo estoy la de eu meu minha não um uma com sono il di ch
 _FOREIGN = frozenset(_NOT_ENGLISH.split())
 
 
-def sentences(text: str) -> list[str]:
+def sentence_spans(text: str) -> list[tuple[int, int]]:
     cuts = [0, *(end.end() for end in _END.finditer(text)), len(text)]
-    pieces = (" ".join(text[start:stop].split()) for start, stop in pairwise(cuts))
-    return [piece for piece in pieces if any(map(str.isalnum, piece))]
+    return [(start, stop) for start, stop in pairwise(cuts) if any(map(str.isalnum, text[start:stop]))]
+
+
+def sentences(text: str) -> list[str]:
+    return [" ".join(text[start:stop].split()) for start, stop in sentence_spans(text)]
+
+
+def holds_question(text: str) -> bool:
+    return any(mark in text for mark in _QUESTION_MARKS)
+
+
+def ends_in_question(text: str) -> bool:
+    return text.rstrip().endswith(_QUESTION_MARKS)
 
 
 def language_of(text: str) -> Language:

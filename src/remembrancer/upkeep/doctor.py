@@ -78,8 +78,7 @@ def _indexes(ctx: Context) -> str:
 def _model(ctx: Context) -> str:
     model = ctx.embeddings.model()
     for user in ctx.every_user():
-        with user.read() as tx:
-            model.check(tx.index.model())
+        ctx.embeddings.adopt(model, user.caller.user)
     query, answer, unrelated = decode_vectors(model.encode([_TRIAL_QUERY, _TRIAL_MEMORY, _TRIAL_UNRELATED]))
     if query @ answer <= query @ unrelated:
         raise ModelError(f"{model.record.name} cannot tell an answer from unrelated text. Check EMBEDDING_MODEL.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from remembrancer.context import Context, Progress, no_progress
-from remembrancer.embeddings import mismatch
+from remembrancer.embeddings import is_upgrade, mismatch
 from remembrancer.errors import StorageError
 from remembrancer.records.caller import Caller
 from remembrancer.storage.index import index_checks
@@ -34,7 +34,7 @@ def health(ctx: Context) -> Health:
         stored = tx.index.model()
         backlog = tx.index.backlog() if ctx.caller.namespaces is None else None
     name, problem = ctx.embeddings.name, ctx.embeddings.failure
-    if stored and stored.name != name:
+    if stored and stored.name != name and not is_upgrade(stored.name, name):
         problem = str(mismatch(stored.name, name))
     return Health(ctx.store.engine.name, ctx.store.engine.location, name, backlog, problem)
 
@@ -71,10 +71,10 @@ def reindex(ctx: Context, progress: Progress = no_progress, *, rebuild: bool = F
 def embed_backlog(ctx: Context, should_stop: Callable[[], bool]) -> None:
     """In the background. Does nothing when another process is already at it."""
     with ctx.read() as tx:
-        if not tx.index.backlog(at_most=1):
-            return
         stored = tx.index.model()
-    ctx.embeddings.model().check(stored)
+        if not tx.index.backlog(at_most=1) and not (stored and is_upgrade(stored.name, ctx.embeddings.name)):
+            return
+    ctx.embeddings.adopt(ctx.embeddings.model(), ctx.caller.user)
     with ctx.lease(EMBEDDING_LEASE) as lease:
         while not should_stop() and lease.take() and ctx.embeddings.embed_batch(ctx.caller.user):
             pass

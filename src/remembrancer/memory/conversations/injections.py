@@ -19,9 +19,8 @@ from remembrancer.storage.index.indexer import SEARCHABLE
 from remembrancer.storage.queries import turn_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.clean import clean_text
-from remembrancer.text.cues import is_small_talk
 from remembrancer.text.secrets import mask_secrets
-from remembrancer.text.spoken import MEMORY_TAG, without_app_text, without_code
+from remembrancer.text.spoken import MEMORY_TAG, without_app_text
 
 MOST_ITEMS = 3
 BLOCK_CHARACTERS = 3_500
@@ -66,10 +65,7 @@ class Injection:
 
 def for_prompt(ctx: Context, prompt: str, wanted: Filter, seen: Iterable[str], patience: float) -> Offer:
     """The few items that clearly bear on a prompt, but for the ids in `seen`. They do not count as used."""
-    # Masked before anything cuts it, since half a credential is no longer recognised.
-    query = without_code(mask_secrets(without_app_text(prompt)))
-    if is_small_talk(query):
-        return Offer("skipped")
+    query = without_app_text(prompt)
     return offer(choose(ctx, query, wanted, limit=MOST_ITEMS, exclude=set(seen), patience=patience), ctx.zone())
 
 

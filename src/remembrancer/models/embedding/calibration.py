@@ -31,38 +31,26 @@ _ANSWERED = {
     "合同的事谁负责？": "法务文件由小周处理。",
     "¿Qué estudia mi prima?": "Mi prima cursa la carrera de química.",
 }
-_SMALL_TALK = (
-    *("Thank you!", "Okay, got it.", "Hi, how is it going?", "Ha, funny.", "Please continue.", "No, that's wrong."),
-    *(
-        "Hold on.",
-        "Sorry, my mistake.",
-        "Goodbye.",
-        "Can you repeat that?",
-        "Yes, good idea.",
-        "好，谢谢",
-        "你好",
-        "接着说",
-    ),
-)
-_GENERAL = (
-    *("What is the tallest mountain in Europe?", "Explain how magnets work.", "Who composed the Four Seasons?"),
-    *("Write a short poem about snow.", "Write a function that merges two arrays.", "What is 45 times 18?"),
-    *("What is the difference between a list and a tuple?", "What does 'ephemeral' mean?", "How do I parse JSON?"),
-    *("Why did the Bronze Age end?", "How many legs does a lobster have?", "什么是相对论？", "写一段代码计算阶乘"),
-    "世界上最深的湖是哪个？",
-)
-_SENTENCES = [*_ANSWERED, *_ANSWERED.values(), *_SMALL_TALK, *_GENERAL]
+# The same matters, asked with and without "when".
+_WHEN = {
+    "When did she sell the boat?": "Why did she sell the boat?",
+    "What year was the roof repaired?": "What was repaired on the roof?",
+    "How long ago did I start rowing?": "How did I start rowing?",
+    "他是什么时候搬家的？": "他搬家搬到哪里了？",
+}
+_SENTENCES = [*_ANSWERED, *_ANSWERED.values(), *_WHEN, *_WHEN.values()]
 # In standard deviations. Real models reach 2.5 and more, and random vectors about 0.
 _LEAST_SEPARATION = 1.2
 
 
 class Scale:
     def __init__(self, vectors: Vectors) -> None:
-        sizes = np.cumsum([len(_ANSWERED), len(_ANSWERED), len(_SMALL_TALK)])
-        self.questions, statements, self.small_talk, self.general = np.split(vectors, sizes)
-        self.typical_question: Vectors = self.questions.mean(axis=0)
-        self.typical_small_talk: Vectors = self.small_talk.mean(axis=0)
-        cosines, apart = self.questions @ statements.T, ~np.eye(len(_ANSWERED), dtype=bool)
+        questions, statements, when, not_when = np.split(
+            vectors, np.cumsum([len(_ANSWERED), len(_ANSWERED), len(_WHEN)])
+        )
+        self.typical_question: Vectors = questions.mean(axis=0)
+        self._timeless, self._towards_when = not_when.mean(axis=0), (when - not_when).mean(axis=0)
+        cosines, apart = questions @ statements.T, ~np.eye(len(_ANSWERED), dtype=bool)
         self._unrelated = float(np.median(cosines[apart]))
         self.span = float(np.median(cosines.diagonal())) - self._unrelated
         self.is_meaningful = self.span > _LEAST_SEPARATION * float(cosines[apart].std()) + 1e-3
@@ -71,6 +59,11 @@ class Scale:
     def closeness(self, cosines: Vectors) -> Vectors:
         """For a question and a statement: about 0 if they are unrelated, and about 1 if one answers the other."""
         return (cosines - self._unrelated) / self.span
+
+    def asks_when(self, query: Vectors) -> float:
+        """About 1 for a question that wants a time, and 0 for any other."""
+        along = (query - self._timeless) @ self._towards_when / (self._towards_when @ self._towards_when + 1e-9)
+        return float(np.clip(along, 0, 1))
 
     def likeness(self, cosines: Vectors) -> Vectors:
         """For two statements: about 0 if they are unrelated, and 1 if they are the same."""

@@ -1,9 +1,10 @@
-"""Choose and load the configured embedder. Heavy libraries are imported only by `load_embedder`."""
+"""Choose and load the configured embedder. Heavy libraries are imported only when one is loaded."""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -15,7 +16,10 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from remembrancer.models.encoder.encoder import Encoder
     from remembrancer.settings import Settings
+
+_FETCH_AGAIN = "Delete that folder and run `remembrancer reindex` to fetch it again."
 
 
 class Embedder(Protocol):
@@ -29,43 +33,58 @@ def model_name(settings: Settings) -> str:
         return f"{settings.embedding_model} at {_endpoint(settings).shown('/embeddings')}"
     if folder := _local_folder(settings):
         return f"{folder}@{_version(folder)}"
-    return files.pinned(settings.embedding_model)
+    return f"{files.DEFAULT_MODEL}+{files.update_version()}" if is_default(settings) else settings.embedding_model
+
+
+def is_default(settings: Settings) -> bool:
+    return not settings.embedding_url and files.pinned(settings.embedding_model) == files.DEFAULT_MODEL
 
 
 def is_downloaded(settings: Settings) -> bool:
     """Whether `load_embedder` needs no download."""
     if settings.embedding_url or _local_folder(settings):
         return True
-    return files.is_cached(settings.cache, model_name(settings))
+    return files.is_cached(settings.cache, files.pinned(settings.embedding_model))
 
 
 def load_embedder(settings: Settings, *, download: bool = True) -> Embedder:
     """Load the configured model, first fetching it if that is needed and allowed. Blocks until it is ready."""
+    if is_default(settings):
+        return load_encoder(settings, download=download)
     if settings.embedding_url:
         from remembrancer.models.embedding.endpoint import EndpointEmbedder
 
         return EndpointEmbedder(_endpoint(settings), settings.embedding_model)
 
-    if folder := _local_folder(settings):
-        return _load_folder(folder, built=False, advice="Check EMBEDDING_MODEL.")
+    local = _local_folder(settings)
+    folder = local or _fetched(settings.cache, settings.embedding_model, download)
+    with _loading(folder, "Check EMBEDDING_MODEL." if local else _FETCH_AGAIN):
+        from remembrancer.models.embedding.exported import ExportedModel
 
-    name = model_name(settings)
-    if not is_downloaded(settings):
+        return ExportedModel(folder)
+
+
+def load_encoder(settings: Settings, *, download: bool = True) -> Encoder:
+    """The default model, which the judges need whichever embedder is configured."""
+    folder = _fetched(settings.cache, files.DEFAULT_MODEL, download)
+    with _loading(folder, _FETCH_AGAIN):
+        from remembrancer.models.encoder.encoder import Encoder
+
+        return Encoder(folder)
+
+
+def _fetched(cache: Path, name: str, download: bool) -> Path:
+    if not files.is_cached(cache, name):
         if not download:
             raise ModelError(f"The embedding model {name} is not downloaded yet. Run `remembrancer reindex`.")
-        fetching.fetch(settings.cache, name)
-    return _load_folder(
-        files.cached_folder(settings.cache, name),
-        built=name == files.DEFAULT_MODEL,
-        advice="Delete that folder and run `remembrancer reindex` to fetch it again.",
-    )
+        fetching.fetch(cache, name)
+    return files.cached_folder(cache, name)
 
 
-def _load_folder(folder: Path, *, built: bool, advice: str) -> Embedder:
+@contextmanager
+def _loading(folder: Path, advice: str) -> Iterator[None]:
     try:
-        from remembrancer.models.embedding.local import BuiltModel, ExportedModel, LocalEmbedder
-
-        return LocalEmbedder(BuiltModel(folder) if built else ExportedModel(folder))
+        yield
     except ImportError as error:
         raise ModelError(f"Cannot run an embedding model: {error}. Reinstall, or set EMBEDDING_URL.") from error
     except Exception as error:  # ONNX Runtime's errors share no narrower base.

@@ -7,10 +7,10 @@ alone, in a quarter of the time and a third of the memory that `tiktoken` takes.
 Unlike the library, it reads a marker such as `<|return|>` in a text as ordinary characters.
 """
 
-from collections.abc import Sequence
 import json
 import sys
 from bisect import bisect_left
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
@@ -58,7 +58,8 @@ class Tokenizer:
 
     def encode_parts(self, parts: Sequence[str], limit: int) -> tuple[list[int], list[tuple[int, int]]]:
         """The ids of the parts as one text, and where each lies among them. The limit is for each part."""
-        ids, spans = [self._first], []
+        ids = [self._first]
+        spans: list[tuple[int, int]] = []
         for part in parts:
             own = self.encode(f" {part}" if spans else part, limit)[1:-1]
             spans.append((len(ids), len(ids) + max(len(own), 1)))

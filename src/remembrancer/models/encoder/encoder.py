@@ -39,7 +39,9 @@ class Encoder:
         vectors = np.empty((len(texts), self._width), np.float32)
         with as_model_error():
             for start in range(0, len(texts), TEXTS_AT_ONCE):
-                rows = [self._tokenizer.encode(readable(text), MAX_TOKENS) for text in texts[start : start + TEXTS_AT_ONCE]]
+                rows = [
+                    self._tokenizer.encode(readable(text), MAX_TOKENS) for text in texts[start : start + TEXTS_AT_ONCE]
+                ]
                 for places, (found, *_) in self._batcher.run(rows, self._run):
                     vectors[np.add(places, start)] = unit_length(found)
         return vectors

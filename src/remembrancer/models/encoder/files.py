@@ -1,8 +1,8 @@
 """Where a model's files are."""
 
-import zlib
 import functools
 import os
+import zlib
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,6 +12,8 @@ DEFAULT_MODEL = f"{DEFAULT_EMBEDDING_MODEL}@d0638e6c9b1f30388df3fd3187951b547c42
 # Our own training: a small update that is merged into the base model's weights, and the judges that read the result.
 TRAINED = Path(__file__).parents[1] / "trained"
 UPDATE = TRAINED / "update.safetensors"
+# The names under which earlier releases' default models made vectors.
+EARLIER_DEFAULTS = (DEFAULT_MODEL,)
 
 # What the default model is built into. Raise the layout number whenever the contents change.
 LAYOUT = 2

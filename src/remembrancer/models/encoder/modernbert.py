@@ -1,6 +1,5 @@
 """Build the default model, a ModernBERT published only as safetensors, into files that load and run fast."""
 
-from remembrancer.models.judging.labels import TAPPED_LAYERS
 import json
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from remembrancer.models.encoder import bpe, files
+from remembrancer.models.judging.labels import TAPPED_LAYERS
 
 SOURCE_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _BLOCK = 128  # Weights that share one scale.
@@ -80,7 +80,9 @@ class _Graph:
             helper.make_tensor_value_info("mask", TensorProto.BOOL, ["batch", "length"]),
         ]
         outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, ["batch", width])]
-        outputs += [helper.make_tensor_value_info(each, TensorProto.FLOAT, ["batch", "length", width]) for each in tapped]
+        outputs += [
+            helper.make_tensor_value_info(each, TensorProto.FLOAT, ["batch", "length", width]) for each in tapped
+        ]
         graph = helper.make_graph(self._nodes, "modernbert", inputs, outputs, self._constants)
         opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_MICROSOFT, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)

@@ -12,6 +12,7 @@ Topic = Literal[
 ]  # fmt: skip
 
 ROLES: tuple[Role, ...] = get_args(Role)
+LASTING: tuple[Role, ...] = ("fact", "leaning", "decision")
 RELATIONS = ("same", "outdates", "distinct")
 # The questions that are asked of a whole text, each with its answers.
 ASPECTS: dict[str, tuple[object, ...]] = {

@@ -27,9 +27,9 @@ _LONGEST_NAMED_PERIOD = timedelta(days=31)
 
 _DESCRIPTION = ", ".join(f"p.{column}" for column in ("number", "item_id", "thread", "place", *Description._fields))
 _COLUMNS: dict[Kind, str] = {
-    "memory": f"{_DESCRIPTION}, i.about_at, i.restated_at, i.derived, 'memory'",
-    "moment": f"{_DESCRIPTION}, i.about_at, NULL, 0, 'moment'",
-    "message": f"{_DESCRIPTION}, i.about_at, NULL, 0, 'message'",
+    "memory": f"{_DESCRIPTION}, i.about_at, i.restated_at, i.derived, 0, 'memory'",
+    "moment": f"{_DESCRIPTION}, i.about_at, NULL, 0, 0, 'moment'",
+    "message": f"{_DESCRIPTION}, i.about_at, NULL, 0, CASE WHEN i.role = 'user' THEN 0 ELSE 1 END, 'message'",
 }
 _PASSAGES_FIRST = "passages p CROSS JOIN {} i"
 _ITEMS_FIRST = "{} i CROSS JOIN passages p"
@@ -53,6 +53,8 @@ class Passage(NamedTuple):
     about_at: int
     restated_at: int | None
     derived: int
+    # Whether an assistant said it, and not the person.
+    is_reply: int
     kind: Kind
 
 
@@ -99,6 +101,13 @@ class Search:
         for term, count in self._rows("SELECT term, passages FROM term_counts", condition):
             holders[term] += count
         return Statistics(self._size, dict(holders))
+
+    def other_lengths(self, digits: str, shortest: int) -> list[str]:
+        """The stored terms that begin with these hexadecimal digits, or with which they begin."""
+        start = digits[:shortest]
+        near = self._on_partitions & where("term >= ? AND term < ?", start, f"{start}g")
+        terms = {term for (term,) in self._rows("SELECT term FROM term_counts", near, "LIMIT 20")}
+        return sorted(term for term in terms if term.startswith(digits) or digits.startswith(term))
 
     def by_terms(self, weights: dict[str, float], limit: int, items: int = 1) -> list[Passage]:
         """The `limit` passages that hold the greatest weight of these terms, and enough more to span `items`."""
