@@ -14,10 +14,11 @@ from pathlib import Path
 
 import numpy as np
 
+import remembrancer
 from benchmarks import regression, tasks
-from benchmarks.examples import Example, examples, fitting_tasks
+from benchmarks.examples import Example, examples
+from benchmarks.fitting_tasks import fitting_tasks
 from remembrancer.recall.answerable import measure_answerable
-from remembrancer.recall.corrections import later_first
 from remembrancer.recall.ranking import IN_TALK, Weights, rank, weighed
 from remembrancer.recall.search import MIN_SCORE
 from remembrancer.recall.signals import Signals
@@ -25,12 +26,23 @@ from remembrancer.recall.signals import Signals
 WEIGHTS_FILE = tasks.HERE.parent / "src/remembrancer/recall/weights.json"
 _ORDER_RIDGE = 10
 _ANSWERABLE_RIDGE = 2
-_ONE_WEIGHT = {"spoken", "spoken meaning", "speaker", "ends in a question", "about self", "opening", "subject"}
-_ONE_WEIGHT |= {"answers keywords", "answers meaning"}
+_ONE_WEIGHT = {
+    "spoken",
+    "speaker",
+    "reply",
+    "curt",
+    "ends in a question",
+    "subject",
+    "answers keywords",
+    "answers meaning",
+}
+_ONE_WEIGHT |= {"identifiers", "date alone", "related name"}
 
 
 def fit(found: Sequence[Example]) -> Weights:
     order = _fit_order([each for each in found if each.answers.any()])
+    # Another name for a thing counts as its own name would.
+    order["related name"] = order["keywords"]
     return Weights(order, _fit_answerable(found, order))
 
 
@@ -45,8 +57,8 @@ def _fit_order(found: Sequence[Example]) -> dict[str, float]:
         for name, values in columns[row].items():
             signals[row, :count, names.index(name)] = values
     any_will_do = np.array([each.task.benchmark in ("sittings", "everyday") for each in found])
-    # Everyday questions are few, and the likest to real use.
-    counts = np.array([3 if each.task.name.startswith("everyday") else 1 for each in found], np.float32)
+    # LoCoMo's questions are many, and the others are more like real use.
+    counts = np.array([1 if _is_locomo(each) else 2 for each in found], np.float32)
     return _named(names, regression.listwise(signals, real, answers, any_will_do, counts, _ORDER_RIDGE))
 
 
@@ -61,21 +73,23 @@ def _fit_answerable(found: Sequence[Example], order: dict[str, float]) -> dict[s
     rows = []
     for each in found:
         totals = sum(weighed(each.signals, order).values())
-        rows.append(measure_answerable(each.found, each.signals, int(np.argmax(totals))))
+        rows.append(measure_answerable(each.found, each.signals, totals))
     signals = np.array([list(row.values()) for row in rows])
     labels, counts = np.array([(each.answers.any(), _importance(each)) for each in found]).T
     return _named(list(rows[0]), regression.logistic(signals, labels, counts, _ANSWERABLE_RIDGE))
 
 
 def _importance(example: Example) -> float:
-    """Evens out answers and silences, and keeps the many questions about conversations from deciding alone."""
-    if example.question.kind in tasks.SILENT:
-        return 1 if example.task.name.startswith(("everyday", "tiny")) else 0.5
-    if example.task.name.startswith("tiny"):
+    """Keeps the many questions about LoCoMo from deciding alone. A missed answer is worse than a stray hit."""
+    if example.question.kind == "near miss":
+        return 0.3
+    if not example.question.evidence:
         return 1
-    if example.task.benchmark != "everyday":
-        return 0.1
-    return 1 if example.answers.any() and not example.task.name.startswith("mixed") else 0.3
+    return 0 if not example.answers.any() else 0.2 if _is_locomo(example) else 1
+
+
+def _is_locomo(example: Example) -> bool:
+    return example.task.name.isdigit()
 
 
 def _named(names: list[str], weights: np.ndarray) -> dict[str, float]:
@@ -84,7 +98,7 @@ def _named(names: list[str], weights: np.ndarray) -> dict[str, float]:
 
 def leave_one_out(found: Sequence[Example]) -> None:
     shares = defaultdict(list)
-    for name in sorted({each.task.name for each in found if each.task.benchmark != "everyday"}):
+    for name in sorted({each.task.name for each in found if _is_locomo(each)}):
         weights = fit([each for each in found if each.task.name != name])
         for each in found:
             if each.task.name == name and each.question.evidence:
@@ -96,9 +110,7 @@ def leave_one_out(found: Sequence[Example]) -> None:
 
 def hits_of(example: Example, weights: Weights) -> list[tasks.Entry]:
     found = example.found
-    ranked = rank(found, weights)
-    if example.task.benchmark != "turns":
-        ranked = later_first(ranked, found.query, None, found.meaning and found.meaning.scale)
+    ranked = rank(found, weights, example.signals)
     entry_of = {passage.number: entry for passage, entry in zip(found.passages, example.entries, strict=True)}
     return [entry_of[each.passage.number] for each in ranked if each.score >= MIN_SCORE]
 
@@ -108,8 +120,8 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--write", action="store_true", help="Replace the package's weights.")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home:
-        pairs = [pair for task in fitting_tasks(options.data) for pair in examples(task, Path(home))]
+    with tempfile.TemporaryDirectory() as home, remembrancer.open(home, timezone="UTC") as memory:
+        pairs = [pair for task in fitting_tasks(options.data) for pair in examples(task, memory)]
     with_model, without = ([each for each in side if each] for side in zip(*pairs, strict=True))
     leave_one_out(with_model)
     text = json.dumps({"with model": fit(with_model)._asdict(), "keywords only": fit(without)._asdict()}, indent=2)

@@ -49,8 +49,8 @@ def judge(task: Task, ask: Ask) -> Iterator[Result]:
             else:
                 yield f"R@{k}", question.kind, share
     for question in task.unrelated:
-        if question.kind in tasks.SILENT:
-            yield "silence", question.kind, not ask(question.text)
+        measure = "silence" if question.kind in tasks.SILENT else "silence if unknown"
+        yield measure, question.kind, not ask(question.text)
 
 
 def _remember(server: servers.Server, entries: list[Entry]) -> Ask:

@@ -1,11 +1,12 @@
 """The quality benchmarks as data: what to save, what to ask, and what counts as an answer."""
 
+import gzip
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from benchmarks import locomo
 
@@ -26,6 +27,7 @@ class Entry:
     evidence: frozenset[str]
     date: datetime | None = None
     speaker: str | None = None
+    role: Literal["user", "assistant"] = "user"
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,19 @@ class Task:
     unrelated: list[Question] = field(default_factory=list)
     # Statements, each with its later correction.
     corrections: list[tuple[str, str]] = field(default_factory=list)
+
+
+def lines(file: Path) -> Iterator[Any]:
+    with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as stream:
+        yield from map(json.loads, stream)
+
+
+def moment(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+
+
+def percentages(figures: dict[str, float]) -> str:
+    return ", ".join(f"{name} {100 * value:.1f}" for name, value in figures.items())
 
 
 def everyday(file: Path) -> Task:

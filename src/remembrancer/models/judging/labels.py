@@ -13,6 +13,7 @@ Topic = Literal[
 
 ROLES: tuple[Role, ...] = get_args(Role)
 LASTING: tuple[Role, ...] = ("fact", "leaning", "decision")
+FORGETTING: tuple[Role, ...] = ("forget_this", "forget_last", "forget_next", "forget_topic")
 RELATIONS = ("same", "outdates", "distinct")
 # The questions that are asked of a whole text, each with its answers.
 ASPECTS: dict[str, tuple[object, ...]] = {
