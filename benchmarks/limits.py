@@ -14,7 +14,7 @@ from functools import partial
 import remembrancer
 from remembrancer import limits
 from remembrancer.errors import InvalidInput
-from remembrancer.text import classify, dates, entities, remarks, secrets, spoken
+from remembrancer.text import dates, entities, remarks, secrets, spoken
 from remembrancer.text.indexing import passages, terms
 
 NOW = datetime(2026, 3, 9, tzinfo=UTC)
@@ -41,7 +41,6 @@ FUNCTIONS: dict[str, Callable[[str], object]] = {
     "terms": terms.terms,
     "repeats": terms.same_words,
     "entities": entities.find_entities,
-    "classifying": classify.memory_type,
     "learning": partial(remarks.remarks, least=0),
     "typed text": spoken.typed,
 }

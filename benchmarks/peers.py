@@ -29,7 +29,7 @@ Figures = dict[str, float]
 _TIMED_SAVES = 60
 # The contenders take turns this long, so that a slow spell of the machine falls on all of them.
 _TURN = 10
-_REST_SECONDS = 0.3
+_REST_SECONDS = 1.0
 _WARM_UP = 3
 
 

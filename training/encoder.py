@@ -2,7 +2,7 @@
 
 Usage: python -m training.encoder [--cache FOLDER] [--threads N]
 
-Then run `python -m training.judges` and `python -m benchmarks.fit`, since both depend on the result.
+Then run `training.judges`, `training.reference` and `benchmarks.fit`, which depend on the result.
 """
 
 import argparse
@@ -23,6 +23,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel
 
 from remembrancer.models.encoder import bpe, files
+from remembrancer.models.encoder.encoder import MAX_TOKENS
 from remembrancer.models.judging.labels import TAPPED_LAYERS
 from training import corpus, lessons
 from training.corpus import Fact, Message, Passage
@@ -40,7 +41,6 @@ FIRST_TRAINED_LAYER = 3
 _FACTS_PER_STEP = 20
 _UPDATE_RATE, _HEAD_RATE = 6e-4, 1.5e-3
 _SCALE, _TEACHER_SCALE = 40, 15
-_MOST_TOKENS = 200
 _BUCKET_TOKENS = 450
 
 
@@ -77,7 +77,7 @@ class Encoder(nn.Module):
     def forward(self, keys: Sequence[Key]) -> dict[Key, Encoded]:
         tokens = {}
         for key in keys:
-            tokens[key], self.spans[key] = self._tokenizer.encode_parts(key, _MOST_TOKENS)
+            tokens[key], self.spans[key] = self._tokenizer.encode_parts(key, MAX_TOKENS)
         encoded = {}
         for bucket in _buckets(tokens):
             ids = pad_sequence([torch.tensor(tokens[key]) for key in bucket], batch_first=True, padding_value=-1)

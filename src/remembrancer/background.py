@@ -8,12 +8,14 @@ from contextlib import suppress
 
 from remembrancer.context import Context
 from remembrancer.errors import RemembrancerError
+from remembrancer.memory.judging import backlog
 from remembrancer.nightly import night, schedule
 from remembrancer.records.caller import Caller
 from remembrancer.text.secrets import find_secret
 from remembrancer.upkeep import backups, health
 
 _POLL_SECONDS = 20.0
+_LULL_SECONDS, _LONGEST_BURST = 0.15, 100
 # A process that is started only for a moment leaves the pass to another.
 _SETTLING_SECONDS = 15.0
 _UPKEEP_SECONDS = 3600.0
@@ -23,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 class Worker:
-    """Embedding and the nightly pass each have a thread, so that a slow model holds up only its own work."""
+    """Embedding, judging and the nightly pass each have a thread, so that a slow model holds up only its own work."""
 
     def __init__(self, ctx: Context, *, settling: float = _SETTLING_SECONDS) -> None:
         self._ctx = ctx
@@ -31,11 +33,12 @@ class Worker:
         self._stopping = threading.Event()
         self._threads = [
             threading.Thread(target=target, daemon=True, name="remembrancer-worker")
-            for target in (self._keep_embedding, self._keep_nights)
+            for target in (self._keep_embedding, self._keep_judging, self._keep_nights)
         ]
         self._starting = threading.Lock()
         self._upkeep_at = 0.0
         self._scrub_at = 0.0
+        self._has_upgraded = False
         self._retry_at: dict[str, float] = {}
 
     def start(self) -> None:
@@ -48,6 +51,7 @@ class Worker:
     def stop(self, patience: float = 2.0) -> None:
         self._stopping.set()
         self._ctx.embeddings.work_waiting.set()
+        self._ctx.embeddings.judging_waiting.set()
         deadline = time.monotonic() + patience
         for thread in filter(threading.Thread.is_alive, self._threads):
             thread.join(max(deadline - time.monotonic(), 0))
@@ -61,7 +65,25 @@ class Worker:
             _attempt(self._scrub)
             _attempt(lambda: self._ctx.store.tune_indexes(wait=False))
             _attempt(self._embed)
+            self._ctx.embeddings.judging_waiting.set()
             wake.wait(_POLL_SECONDS)
+
+    def _keep_judging(self) -> None:
+        wake = self._ctx.embeddings.judging_waiting
+        while wake.wait() and not self._stopping.is_set():
+            # Calls come in bursts, and should have the cores to themselves.
+            for _ in range(_LONGEST_BURST):
+                wake.clear()
+                if self._stopping.wait(_LULL_SECONDS) or not wake.is_set():
+                    break
+            if self._stopping.is_set():
+                return
+            _attempt(self._judge)
+
+    def _judge(self) -> None:
+        for user in schedule.with_unjudged(self._ctx):
+            with suppress(RemembrancerError):
+                backlog.judge_all(user, self._stopping.is_set)
 
     def _keep_nights(self) -> None:
         pause = self._settling
@@ -78,9 +100,13 @@ class Worker:
             self._scrub_at = 0.0
 
     def _embed(self) -> None:
-        for user in schedule.with_backlog(self._ctx):
+        users = schedule.with_backlog(self._ctx)
+        if not self._has_upgraded:
+            users += schedule.with_earlier_default(self._ctx)
+        for user in users:
             with suppress(RemembrancerError):
                 health.embed_backlog(user, self._stopping.is_set)
+        self._has_upgraded = self._ctx.embeddings.loaded is not None
 
     def _pass_nights(self) -> None:
         users = schedule.with_finished_days(self._ctx)

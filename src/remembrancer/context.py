@@ -17,6 +17,8 @@ from remembrancer.storage.transaction import Transaction
 Clock = Callable[[], datetime]
 # Told how much is done, and the total if it is known.
 Progress = Callable[[int, int | None], None]
+# Opens a transaction that writes.
+Writer = Callable[[], AbstractContextManager[Transaction]]
 
 
 def system_clock() -> datetime:
@@ -35,6 +37,8 @@ class Context:
     caller: Caller
     # Brings what is derived up to date at the end of a write. Its rules live above this layer.
     follow: Callable[["Context", Transaction], None]
+    # Has the judges read a small backlog, by a deadline on the monotonic clock. Likewise.
+    catch_up: Callable[["Context", float], None]
     now: Clock = system_clock
 
     def acting_as(self, caller: Caller) -> Self:
@@ -52,6 +56,13 @@ class Context:
         """A durable transaction. With a run's id, everything that it changes can be undone."""
         self.caller.require_write()
         with self.store.transaction(self.caller.user, "write", run_id) as tx:
+            yield tx
+            self.follow(self, tx)
+
+    @contextmanager
+    def note(self) -> Iterator[Transaction]:
+        """A write for what can be worked out again. It neither waits long for the store nor for the disk."""
+        with self.store.transaction(self.caller.user, "note") as tx:
             yield tx
             self.follow(self, tx)
 

@@ -95,6 +95,9 @@ class Embeddings:
         self._failure: str | None = None
         # Set when passages are left for the background worker.
         self.work_waiting = threading.Event()
+        # Likewise for the judges, which one thread at a time sets to work.
+        self.judging_waiting = threading.Event()
+        self.judging = threading.Lock()
 
     @property
     def name(self) -> str:
@@ -103,6 +106,10 @@ class Embeddings:
     @property
     def is_downloaded(self) -> bool:
         return is_downloaded(self._settings)
+
+    @property
+    def judges_are_downloaded(self) -> bool:
+        return self.judges.loaded is not None or files.is_cached(self._settings.cache, files.DEFAULT_MODEL)
 
     @property
     def failure(self) -> str | None:
@@ -125,7 +132,12 @@ class Embeddings:
         deadline = time.monotonic() + patience
         model = self.model(patience)
         code, intent = self._briefly(deadline, lambda: self._read_query(model, text, deadline))
-        self.adopt(model, user)
+        self.embed_small_backlog(user, deadline)
+        return Embedded(model, code, intent)
+
+    def embed_small_backlog(self, user: str, deadline: float | None = None) -> None:
+        deadline = deadline or time.monotonic() + RECALL_PATIENCE_SECONDS
+        self.adopt(self.model(max(deadline - time.monotonic(), 0)), user)
         with self._store.transaction(user, "read") as tx:
             backlog = tx.index.backlog(at_most=SMALL_BACKLOG + 1)
         if 0 < backlog <= SMALL_BACKLOG:
@@ -136,7 +148,6 @@ class Embeddings:
 
             with suppress(RemembrancerError):
                 self._within(deadline, catch_up)
-        return Embedded(model, code, intent)
 
     def adopt(self, model: Model, user: str) -> None:
         """Raises `ModelError` if another model made the user's vectors. An earlier default's are simply made again."""
@@ -158,6 +169,7 @@ class Embeddings:
 
     def embed_saved(self, user: str, item_id: str) -> None:
         """Embed a short item at once if the model is ready. Anything else joins the backlog."""
+        self.judging_waiting.set()
         with suppress(RemembrancerError):
             if self._model.has_started and not self._failed_lately():
                 model = self.model(patience=0)
@@ -187,7 +199,7 @@ class Embeddings:
             return encode_vectors(vector), intent
         code = model.encode([text])[0]
         with suppress(ModelError):
-            if model.scale.is_meaningful and files.is_cached(self._settings.cache, files.DEFAULT_MODEL):
+            if model.scale.is_meaningful and self.judges_are_downloaded:
                 return code, self.judges.get(max(deadline - time.monotonic(), 0) / 2).query(text)[0]
         return code, None
 

@@ -32,7 +32,7 @@ def cosines(found, items):
 
 
 def test_the_revision_is_pinned(configure, reference):
-    assert model_name(configure()) == f"{reference['model']}@{reference['revision']}"
+    assert model_name(configure()) == f"{reference['model']}@{reference['revision']}+{files.update_version()}"
 
 
 def test_matches_the_reference_alone(embedder, reference):
@@ -41,13 +41,13 @@ def test_matches_the_reference_alone(embedder, reference):
 
 
 def test_matches_the_reference_padded_to_the_longest(embedder, reference, monkeypatch):
-    monkeypatch.setattr("remembrancer.models.embedding.local._BATCH_TOKENS", 10_000)
+    monkeypatch.setattr("remembrancer.models.encoder.batching._BATCH_TOKENS", 10_000)
     found = embedder.embed([item["text"] for item in reference["items"]])
     assert cosines(found, reference["items"]).min() >= 0.999
 
 
 def test_keeps_the_order_across_batches_and_threads(embedder, reference, monkeypatch):
-    monkeypatch.setattr("remembrancer.models.embedding.local._TEXTS_AT_ONCE", 7)
+    monkeypatch.setattr("remembrancer.models.encoder.encoder.TEXTS_AT_ONCE", 7)
 
     def worst(seed):
         items = random.Random(seed).choices(reference["items"], k=16)

@@ -27,7 +27,7 @@ from remembrancer.text.secrets import MASK, find_secret, mask_secrets
 
 # What a later copy of a memory may change.
 _REVISED = (
-    *("content", "words_digest", "domain", "type", "importance", "tags", "entities", "metadata"),
+    *("content", "words_digest", "type", "importance", "tags", "entities", "metadata"),
     *("occurred_at", "occurred_on"),
     *("updated_at", "status", "status_at", "forgotten", "superseded_by_id", "valid_until"),
 )

@@ -10,7 +10,6 @@ from remembrancer.memory.lifecycle.versions import keep_revision
 from remembrancer.records.base import digest
 from remembrancer.records.items import EarlierText, Item, Memory, Revision
 from remembrancer.storage.transaction import Transaction
-from remembrancer.text import classify
 from remembrancer.text.indexing.terms import same_words
 
 _HIGHEST_PRIORITY_NUMBER = 1_000_000
@@ -43,13 +42,14 @@ def edit(ctx: Context, memory_id: str, details: Details) -> Memory:
     if "namespace" in changes:
         changes["namespace"] = ctx.caller.namespace(changes["namespace"])
     if content := changes.get("content"):
-        changes |= {"words_digest": digest(same_words(content)), "domain": classify.domain(content)}
+        changes["words_digest"] = digest(same_words(content))
     with ctx.write() as tx:
         old = lookup.find_active(ctx, tx, memory_id)
         if replace(old, **changes) == old:
             return old
         now = ctx.now()
         memory = replace(old, **changes, updated_at=now, used_at=now, derived=False)
+        memory = replace(memory, type_is_guessed=old.type_is_guessed and "memory_type" not in changes)
         keep_revision(tx, old, now)
         tx[Memory].put(memory)
     ctx.embeddings.embed_saved(ctx.caller.user, memory.id)

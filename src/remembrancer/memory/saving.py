@@ -13,7 +13,6 @@ from remembrancer.memory.lifecycle import versions
 from remembrancer.records.base import digest, new_id
 from remembrancer.records.items import Memory, Replacement
 from remembrancer.storage.transaction import Transaction
-from remembrancer.text import classify
 from remembrancer.text.indexing.terms import same_case, same_words
 
 _GENERATED_KEY = "remember:"
@@ -125,8 +124,7 @@ def new_memory(ctx: Context, draft: Draft, old: Memory | None = None) -> Memory:
         updated_at=now,
         used_at=now,
         words_digest=digest(same_words(draft.content)),
-        memory_type=values.pop("memory_type", None) or classify.memory_type(draft.content),  # type: ignore[arg-type]
-        domain=classify.domain(draft.content),
+        type_is_guessed="memory_type" not in values,
         derived=draft.derived,
         sweepable=draft.sweepable,
         origin=draft.origin,
@@ -159,6 +157,7 @@ def _said_again(tx: Transaction, memory: Memory, draft: Draft, now: datetime) ->
         changed,
         updated_at=now,
         used_at=now,
+        type_is_guessed=memory.type_is_guessed and "memory_type" not in taken,
         restated_at=memory.restated_at if draft.occurred_at else now,
         derived=memory.derived and draft.derived,
         sweepable=draft.sweepable and (memory.sweepable or memory.derived),

@@ -1,81 +1,105 @@
 """Memories that are close to another. Closeness cannot tell a repeat from a correction, so it only suggests."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from difflib import SequenceMatcher
 
 import numpy as np
-import regex
 
 from remembrancer.context import Context
-from remembrancer.embeddings import Embedded
-from remembrancer.errors import StorageError
+from remembrancer.embeddings import RECALL_PATIENCE_SECONDS, Embedded
+from remembrancer.errors import ModelError, StorageError
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory
+from remembrancer.storage.engine import Code
 from remembrancer.storage.index.indexer import decode_vectors
 from remembrancer.storage.index.search import Passage, Search
+from remembrancer.storage.transaction import Transaction
 from remembrancer.text.indexing.passages import split_passages
-from remembrancer.text.indexing.scripts import UNSEGMENTED
 from remembrancer.text.indexing.terms import terms
+from remembrancer.text.quoting import unquote
 
 MOST_SIMILAR = 3
 SIMILAR_LIKENESS = 0.54
 SIMILAR_OVERLAP = 0.5
-# `benchmarks/overwrite.py` measures these.
-REWORDED_LIKENESS = 0.8
-ONE_CHANGE_LIKENESS = 0.23
-ONE_CHANGE_WORDING = 0.6
-LONG_TEXT_OVERLAP = 0.8
+# Longer texts are documents, which the pair judge cannot weigh as one statement.
+LONGEST_COMPARED = 600
+# What is at least this close is worth the pair judge's time.
+_NEIGHBOUR_LIKENESS, _NEIGHBOUR_OVERLAP = 0.3, 0.15
+_NEIGHBOURS = 4
+# `benchmarks/current.py` measures these.
+_OVERWRITES = 0.7
+_LONG_TEXT_OVERLAP = 0.8
 _CANDIDATES = 8
-# Scripts without spaces are compared character by character.
-_WORD = regex.compile(rf"[{UNSEGMENTED}]|[\w--[{UNSEGMENTED}]]+(?:[.:,]\d+)*", regex.V1)
 
 
 def close_to(ctx: Context, memory: Memory) -> tuple[list[Memory], bool]:
     """The closest active memories of the same namespace and project, and whether this one is embedded yet."""
     # The save has happened by now, and must not be reported as failed.
     with suppress(StorageError), ctx.read() as tx:
-        search = Search(tx, Filter(namespaces=(memory.namespace,), projects=(memory.project,)), ["memory"])
-        embedded = tx.index.is_embedded(memory.id)
-        own = search.of_item(memory.id, limit=1)
-        if not own:
-            return [], embedded
-        code = search.codes([own[0].number]).get(own[0].number)
-        model, stored = ctx.embeddings.loaded, tx.index.model()
-        if code is not None and model and stored and model.made(stored) and model.scale.is_meaningful:
-            scores = _by_likeness(search, Embedded(model, code), SIMILAR_LIKENESS)
-        else:
-            scores = _by_overlap(search, own[0])
-        scores.pop(memory.id, None)
-        ids = sorted(scores, key=scores.__getitem__, reverse=True)[:MOST_SIMILAR]
-        found = tx[Memory].get_many(ids)
-        return [found[memory_id] for memory_id in ids], embedded
+        return _closest(ctx, tx, memory, MOST_SIMILAR, SIMILAR_LIKENESS, SIMILAR_OVERLAP), tx.index.is_embedded(
+            memory.id
+        )
     return [], False
 
 
-def near_duplicate(ctx: Context, memory: Memory) -> Memory | None:
-    """The active memory of the same place that says the same, a value aside. Raises `ModelError` with no model."""
-    start, stop = split_passages(memory.content)[0]
-    embedded = ctx.embeddings.embed_query(ctx.caller.user, memory.content[start:stop].strip())
+def neighbours(ctx: Context, memories: Sequence[Memory]) -> list[list[Memory]]:
+    """For each, the few active memories that it could repeat or outdate. It need not be stored itself."""
+    codes: dict[str, Code] = {}
+    with suppress(ModelError):
+        with ctx.read() as tx:
+            unembedded = [each for each in memories if not (each.is_current and tx.index.is_embedded(each.id))]
+        if memories and ctx.embeddings.is_downloaded:
+            ctx.embeddings.embed_small_backlog(ctx.caller.user)
+        if unembedded and ctx.embeddings.is_downloaded:
+            texts = [each.content[:LONGEST_COMPARED] for each in unembedded]
+            codes = dict(
+                zip(
+                    (each.id for each in unembedded),
+                    ctx.embeddings.embed_texts(texts, RECALL_PATIENCE_SECONDS),
+                    strict=True,
+                )
+            )
     with ctx.read() as tx:
-        embedded.model.check(tx.index.model())
-        place = Filter(namespaces=(memory.namespace,), projects=(memory.project,), scope=memory.scope)
-        likeness = _by_likeness(Search(tx, place, ["memory"]), embedded, ONE_CHANGE_LIKENESS)
-        candidates = tx[Memory].get_many(likeness).values()
-    duplicates = [other for other in candidates if _says_the_same(memory.content, other.content, likeness[other.id])]
-    return max(duplicates, key=lambda other: (likeness[other.id], other.about_at), default=None)
+        return [
+            _closest(ctx, tx, each, _NEIGHBOURS, _NEIGHBOUR_LIKENESS, _NEIGHBOUR_OVERLAP, codes.get(each.id))
+            for each in memories
+        ]
 
 
-def _says_the_same(first: str, second: str, likeness: float) -> bool:
-    # The likeness is only that of one passage.
-    if max(len(split_passages(first)), len(split_passages(second))) > 1:
-        return _overlap(set(terms(first)), set(terms(second))) >= LONG_TEXT_OVERLAP
-    matcher = SequenceMatcher(None, _words(first), _words(second), autojunk=False)
-    changes = sum(operation != "equal" for operation, *_ in matcher.get_opcodes())
-    return likeness >= REWORDED_LIKENESS or (changes <= 1 and matcher.ratio() >= ONE_CHANGE_WORDING)
+def near_duplicate(ctx: Context, memory: Memory) -> Memory | None:
+    """The active memory of the same place that this one repeats or outdates. Raises `ModelError` with no model."""
+    ctx.embeddings.model(RECALL_PATIENCE_SECONDS)
+    judges = ctx.embeddings.judges.get(RECALL_PATIENCE_SECONDS)
+    near = [each for each in neighbours(ctx, [memory])[0] if each.scope == memory.scope]
+    short = [each for each in near if max(len(each.content), len(memory.content)) <= LONGEST_COMPARED]
+    relations = judges.pairs([(unquote(each.content).words, memory.content) for each in short])
+    chances = {each.id: 1 - relation.distinct for each, relation in zip(short, relations, strict=True)}
+
+    def chance(other: Memory) -> float:
+        if other.id in chances:
+            return chances[other.id]
+        return float(_overlap(set(terms(memory.content)), set(terms(other.content))) >= _LONG_TEXT_OVERLAP)
+
+    return max((each for each in near if chance(each) >= _OVERWRITES), key=chance, default=None)
 
 
-def _words(text: str) -> list[str]:
-    return [word for word in _WORD.findall(text.casefold().replace("现在", "")) if word != "now"]
+def _closest(
+    ctx: Context, tx: Transaction, memory: Memory, count: int, likeness: float, overlap: float, code: Code | None = None
+) -> list[Memory]:
+    """By meaning where there are vectors to compare, and else by shared terms."""
+    search = Search(tx, Filter(namespaces=(memory.namespace,), projects=(memory.project,)), ["memory"])
+    if code is None and (own := search.of_item(memory.id, limit=1)):
+        code = search.codes([own[0].number]).get(own[0].number)
+    model, stored = ctx.embeddings.loaded, tx.index.model()
+    if code is not None and model and stored and model.made(stored) and model.scale.is_meaningful:
+        scores = _by_likeness(search, Embedded(model, code), likeness)
+    else:
+        start, stop = split_passages(memory.content)[0]
+        scores = _by_overlap(search, set(terms(memory.content[start:stop])), overlap)
+    scores.pop(memory.id, None)
+    ids = sorted(scores, key=scores.__getitem__, reverse=True)[:count]
+    found = tx[Memory].get_many(ids)
+    return [found[memory_id] for memory_id in ids]
 
 
 def _overlap(first: set[str], second: set[str]) -> float:
@@ -93,12 +117,11 @@ def _by_likeness(search: Search, embedded: Embedded, least: float) -> dict[str, 
     return _best_of_each(passages, model.scale.likeness(cosines).tolist(), least)
 
 
-def _by_overlap(search: Search, own: Passage) -> dict[str, float]:
-    words = set(own.terms.split())
+def _by_overlap(search: Search, words: set[str], least: float) -> dict[str, float]:
     holders = search.statistics(sorted(words)).holders
     rarest = sorted(holders, key=lambda term: (holders[term], term))[:12]
     passages = search.by_terms({term: 1 / holders[term] for term in rarest}, _CANDIDATES)
-    return _best_of_each(passages, [_overlap(words, set(each.terms.split())) for each in passages], SIMILAR_OVERLAP)
+    return _best_of_each(passages, [_overlap(words, set(each.terms.split())) for each in passages], least)
 
 
 def _best_of_each(passages: list[Passage], scores: list[float], least: float) -> dict[str, float]:

@@ -12,8 +12,9 @@ from remembrancer.memory.diary import diary_writing
 from remembrancer.memory.diary.diary_writing import Day
 from remembrancer.memory.forgetting import hiding
 from remembrancer.memory.graph import entity_graph
+from remembrancer.memory.judging import aspects, relations
 from remembrancer.models.chat import Chat
-from remembrancer.nightly import chat_writing, expiry, learning, proposing
+from remembrancer.nightly import chat_writing, expiry, learning
 from remembrancer.nightly.learning import Fact
 from remembrancer.nightly.outcome import Night
 from remembrancer.records.diary import DiaryEntry
@@ -214,7 +215,7 @@ class _Pass:
         with self._ctx.read() as tx:
             memories = learning.new_memories(self._ctx, tx, facts, unstored)
         if self._dry_run:
-            self.night.add("proposed", self.night.proposed, proposing.find(self._ctx, memories, unstored + memories))
+            self.night.add("proposed", self.night.proposed, relations.find(self._ctx, memories))
         else:
             with self._write() as tx:
                 memories = learning.store(self._ctx, tx, memories, message_ids)
@@ -228,16 +229,16 @@ class _Pass:
             batch = ids[start : start + _MEMORIES_PER_STEP]
             with self._ctx.read() as tx:
                 memories = tx[Memory].find(id=batch)
-            reviews = proposing.find(self._ctx, memories)
+            unjudged = [each for each in memories if not each.judged]
             if self._dry_run:
                 listed = {each.proposal.id for each in self.night.proposed}
-                reviews = [each for each in reviews if each.proposal.id not in listed]
+                reviews = [each for each in relations.find(self._ctx, unjudged) if each.proposal.id not in listed]
             else:
                 for some in _by_size(memories):
                     with self._write() as tx:
                         entity_graph.refresh_mentions(tx, tx[Memory].find(id=some))
+                reviews = aspects.judge(self._ctx, unjudged, self._write)
                 with self._write() as tx:
-                    reviews = proposing.store(tx, reviews)
                     tx[Memory].mark(batch, digested=True)
             self.night.add("proposed", self.night.proposed, reviews)
             yield

@@ -4,14 +4,26 @@ from zoneinfo import ZoneInfo
 
 from remembrancer.context import Context
 from remembrancer.memory.diary import diary_writing
+from remembrancer.models.encoder.files import EARLIER_DEFAULTS
 from remembrancer.nightly import expiry
 from remembrancer.records.caller import Caller
-from remembrancer.storage.queries import night_queries
+from remembrancer.storage.queries import judging_queries, night_queries
 
 
 def with_backlog(ctx: Context) -> list[Context]:
     with ctx.read() as tx:
         return [ctx.acting_as(Caller(user)) for user in night_queries.users_with_backlog(tx)]
+
+
+def with_earlier_default(ctx: Context) -> list[Context]:
+    """Users whose vectors an earlier release's default model made."""
+    with ctx.read() as tx:
+        return [ctx.acting_as(Caller(user)) for user in night_queries.users_with_vectors_of(tx, list(EARLIER_DEFAULTS))]
+
+
+def with_unjudged(ctx: Context) -> list[Context]:
+    with ctx.read() as tx:
+        return [ctx.acting_as(Caller(user)) for user in judging_queries.users_with_backlog(tx)]
 
 
 def with_finished_days(ctx: Context) -> set[str]:

@@ -1,10 +1,15 @@
 """Puts a memory before the one that it outdates. Only the pair judge says which those are, when they are saved."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from remembrancer.recall.query import Query
 from remembrancer.recall.ranking import Ranked
+from remembrancer.records.filters import Filter
+from remembrancer.records.forgetting import Citation
+from remembrancer.records.items import Memory
 from remembrancer.records.review import Proposal
+from remembrancer.storage.conditions import matching
 from remembrancer.storage.index.search import Search
 from remembrancer.storage.rows import to_column
 from remembrancer.storage.transaction import Transaction
@@ -46,6 +51,24 @@ def newer_first(ranked: list[Ranked], newest: dict[str, Ranked], query: Query) -
             if (lift := older.log_odds + margin - newer.log_odds) > 0:
                 newer.adjust("later", lift)
     return sorted(lifted.values(), key=lambda each: -each.log_odds)
+
+
+def behind_outdated(tx: Transaction, message_ids: list[str], wanted: Filter) -> dict[str, str]:
+    """For the lines that a replaced or outdated memory came from, the memory that took its place."""
+    cited = tx[Citation].find(message_id=message_ids) if message_ids else []
+    if not (ids := [each.memory_id for each in cited]):
+        return {}
+    later = {
+        each.other_id: each.memory_id for each in tx[Proposal].find(other_id=ids, kind="outdated", status="pending")
+    }
+    later |= {each.id: each.superseded_by_id for each in tx[Memory].find(id=ids) if each.superseded_by_id}
+    # A memory that was merged into a repeat of itself is not outdated.
+    for merged in tx[Proposal].find(other_id=ids, kind=["repeat", "merge"], status="approved"):
+        later.pop(merged.other_id, None)
+    standing = set(
+        tx[Memory].ids(matching(replace(wanted, statuses=("active", "superseded"))), id=list(later.values()))
+    )
+    return {each.message_id: later[each.memory_id] for each in cited if later.get(each.memory_id) in standing}
 
 
 def _is_later(one: Ranked, other: Ranked | None) -> bool:

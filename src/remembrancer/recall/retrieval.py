@@ -1,5 +1,6 @@
 """One query against one snapshot of the store: what `recall` and unasked injection share."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -74,12 +75,15 @@ class Retrieval:
         for kind in {each.passage.kind for each in ranked}:
             ids = (each.passage.item_id for each in ranked if each.passage.kind == kind)
             items |= self._tx[SEARCHABLE[kind]].get_many(ids)
+        outdated_by = {key: newer.passage.item_id for key, newer in self._newest.items()}
+        outdated_by |= corrections.behind_outdated(
+            self._tx, [key for key, item in items.items() if item.kind == "message"], self._wanted
+        )
         hits = []
         for each in ranked:
             item = items[each.passage.item_id]
             passage = item.content[each.passage.start : each.passage.stop].strip()
-            newer = self._newest.get(item.id)
-            hits.append(Hit(item, passage, each.score, each.signals(), newer.passage.item_id if newer else None))
+            hits.append(Hit(item, passage, each.score, each.signals(), outdated_by.get(item.id)))
         return hits
 
 
@@ -92,10 +96,11 @@ def open_retrieval(
         now = (asked_at or wanted.as_of or ctx.now()).astimezone(ctx.zone(tx))
         glossary = tx[Word].select(in_namespaces(wanted) & equal(status="active"))
     query = read_query(text, now, glossary)
-    embedded = notice = None
+    deadline, embedded, notice = time.monotonic() + patience, None, None
     try:
         embedded = ctx.embeddings.embed_query(ctx.caller.user, query.glossed, patience)
     except ModelError as error:
         notice = f"Only keywords were searched. {error}"
+    ctx.catch_up(ctx, deadline)
     with ctx.read() as tx:
         yield Retrieval(tx, wanted, query, embedded, notice)

@@ -19,6 +19,7 @@ Replacement = Literal["named", "guessed"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 TYPES: tuple[Type, ...] = get_args(Type)
 MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
+_JUDGED = ("judged", "type_is_guessed", "topic", "private", "sensitive", "need")
 
 
 def label_key(field_name: str, value: str) -> str:
@@ -87,7 +88,7 @@ class Memory(Searchable):
     table = "memories"
     kind = "memory"
     computed = ("about_at", "labels")
-    bookkeeping = ("hidden", "digested", "used_at", "last_recalled_at", "recall_count", "occurred_on")
+    bookkeeping = ("hidden", "digested", "used_at", "last_recalled_at", "recall_count", "occurred_on", *_JUDGED)
     added_later = ("replaced_how",)
 
     updated_at: datetime
@@ -131,6 +132,15 @@ class Memory(Searchable):
     reason: str | None = None
     last_recalled_at: datetime | None = None
     recall_count: int = 0
+    # Whether the judges have read its present text. Until then it counts as private, and as not needed.
+    judged: bool = False
+    # Whether `memory_type` is the judges' to set, since nobody gave it.
+    type_is_guessed: bool = False
+    # As in `models.judging.judges.Judgement`.
+    topic: str | None = None
+    private: float = 1.0
+    sensitive: float = 1.0
+    need: float = 0.0
 
     @property
     def about_at(self) -> datetime:
@@ -174,7 +184,7 @@ class Moment(Searchable):
 class Message(Searchable):
     table = "messages"
     kind = "message"
-    bookkeeping = ("hidden", "digested")
+    bookkeeping = ("hidden", "digested", "judged", "notable")
     added_later = ("forgotten",)
 
     conversation_id: str
@@ -189,6 +199,9 @@ class Message(Searchable):
     dated: bool = False
     # Archived on request, and not because the reply was asked for again.
     forgotten: bool = False
+    judged: bool = False
+    # The person's sentences that the judges found to be more than talk: see `memory.judging.sentences.Notable`.
+    notable: tuple[dict[str, Any], ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

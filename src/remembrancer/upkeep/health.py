@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from remembrancer.context import Context, Progress, no_progress
 from remembrancer.embeddings import is_upgrade, mismatch
 from remembrancer.errors import StorageError
+from remembrancer.memory.judging import backlog
 from remembrancer.records.caller import Caller
 from remembrancer.storage.index import index_checks
 
@@ -32,11 +33,11 @@ class Reindexed:
 def health(ctx: Context) -> Health:
     with ctx.read() as tx:
         stored = tx.index.model()
-        backlog = tx.index.backlog() if ctx.caller.namespaces is None else None
+        waiting = tx.index.backlog() if ctx.caller.namespaces is None else None
     name, problem = ctx.embeddings.name, ctx.embeddings.failure
     if stored and stored.name != name and not is_upgrade(stored.name, name):
         problem = str(mismatch(stored.name, name))
-    return Health(ctx.store.engine.name, ctx.store.engine.location, name, backlog, problem)
+    return Health(ctx.store.engine.name, ctx.store.engine.location, name, waiting, problem)
 
 
 def index_problems(ctx: Context) -> list[str]:
@@ -52,7 +53,7 @@ def _problems_of(user: Context) -> list[str]:
 
 
 def reindex(ctx: Context, progress: Progress = no_progress, *, rebuild: bool = False) -> Reindexed:
-    """Mend the keyword index if it needs it, switch to the configured model, and embed everything."""
+    """Mend the keyword index if it needs it, switch to the configured model, and embed and judge everything."""
     damaged = [user.caller.user for user in ctx.every_user() if rebuild or _problems_of(user)]
     if damaged:
         for name in ctx.store.emptied_indexes(damaged):
@@ -64,6 +65,9 @@ def reindex(ctx: Context, progress: Progress = no_progress, *, rebuild: bool = F
                     index_checks.index_batch(tx, kind, ids)
     ctx.embeddings.model()
     embedded = sum(_embed_everything(user, progress) for user in ctx.every_user())
+    for user in ctx.every_user():
+        while backlog.judge_batch(user):
+            pass
     ctx.store.tune_indexes()
     return Reindexed(bool(damaged), embedded)
 

@@ -71,7 +71,7 @@ def _memory(job: Job, values: dict[str, Any], properties: Fields) -> ForeignMemo
     details = {name: getattr(memory, name) for name in get_type_hints(Details)}
     draft = masked_draft(**details | {"source_message_ids": None}, relations=relations)
     fresh = saving.new_memory(job.ctx, draft)
-    memory = replace(memory, words_digest=fresh.words_digest, domain=fresh.domain, occurred_on=fresh.occurred_on)
+    memory = replace(memory, words_digest=fresh.words_digest, occurred_on=fresh.occurred_on)
     # Editing the file does not move its `updated_at`, so an edit counts as just after that.
     return ForeignMemory(memory, [memory.id], draft.relations, revised_at=memory.updated_at + timedelta(microseconds=1))
 

@@ -9,7 +9,7 @@ from remembrancer.memory.graph import entity_graph
 from remembrancer.memory.lifecycle import versions
 from remembrancer.records.base import Record
 from remembrancer.records.forgetting import Hiding
-from remembrancer.records.items import EarlierText, Item, Memory, Searchable
+from remembrancer.records.items import EarlierText, Item, Memory, Message, Searchable
 from remembrancer.records.review import Proposal
 from remembrancer.storage.transaction import Transaction
 
@@ -33,6 +33,8 @@ def follow(ctx: Context, tx: Transaction) -> None:
         diary_writing.invalidate(
             ctx, tx, [each for pair in changed if _told(pair[0]) != _told(pair[1]) for each in pair]
         )
+        if reworded := [new.id for old, new in changed if isinstance(new, Message) and old.content != new.content]:
+            tx[Message].mark(reworded, judged=False, notable=())
         _follow_edits(tx, [(old, new) for old, new in changed if isinstance(old, Memory) and isinstance(new, Memory)])
     diary_writing.rewrite_stale(ctx, tx)
 
@@ -79,8 +81,8 @@ def _follow_edits(tx: Transaction, pairs: list[tuple[Memory, Memory]]) -> None:
     if ids := [each.id for each in edited]:
         withdrawn = tx[Proposal].ids(memory_id=ids, status="pending") + tx[Proposal].ids(other_id=ids, status="pending")
         tx[Proposal].delete(*withdrawn)
-        # The next pass proposes again whatever still holds.
-        tx[Memory].mark(ids, digested=False)
+        # Whatever still holds is proposed again.
+        tx[Memory].mark(ids, digested=False, judged=False, private=1.0, sensitive=1.0)
     if renamed := [new for old, new in pairs if (old.content, old.entities) != (new.content, new.entities)]:
         entity_graph.refresh_mentions(tx, renamed)
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from remembrancer.records.items import Kind, Memory, Message, Moment, Searchable
 from remembrancer.storage.conditions import where
-from remembrancer.storage.engine import Code, Connection, Partition, PassageTerms
+from remembrancer.storage.engine import Code, Connection, Partition, PassageTerms, Row
 from remembrancer.storage.index.passages import Description, describe, name_of, thread_of
 
 SEARCHABLE: dict[Kind, type[Searchable]] = {"memory": Memory, "moment": Moment, "message": Message}
@@ -87,15 +87,16 @@ class Index:
         return bool(self._execute(sql, [self._user, item_id])[0][0])
 
     def waiting(self, limit: int, item_id: str | None = None) -> list[Waiting]:
-        """The newest passages that have no vector."""
+        """The newest passages that have no vector: those of memories and moments before those of messages."""
         # The sum keeps one item's search off the index of the whole backlog.
         condition = where("item_id = ? AND embedded + 0 = 0", item_id) if item_id else where("embedded = 0")
-        rows = self._execute(
-            f"""SELECT number, shelf, item_id, start, stop FROM passages
-                WHERE user_id = ? AND {condition.sql} ORDER BY number DESC LIMIT ?""",
-            [self._user, *condition.parameters, limit],
-        )
-        kinds = {partition.number: partition.kind for partition in self.partitions()} if rows else {}
+        kinds = {partition.number: partition.kind for partition in self.partitions()}
+        saved = where("shelf + 0 = ANY(?)", [number for number, kind in kinds.items() if kind != "message"])
+        rows: list[Row] = []
+        for each in (condition,) if item_id else (condition & saved, condition):
+            sql = f"""SELECT number, shelf, item_id, start, stop FROM passages
+                      WHERE user_id = ? AND {each.sql} ORDER BY number DESC LIMIT ?"""
+            rows = rows or self._execute(sql, [self._user, *each.parameters, limit])
         texts: dict[str, tuple[str, str]] = {}
         for kind in {kinds[row[1]] for row in rows}:
             speaker = "coalesce(name || ': ', '')" if kind == "message" else "''"

@@ -5,11 +5,10 @@ from zoneinfo import ZoneInfo
 
 from remembrancer.records.items import Memory, Message, Searchable
 from remembrancer.storage.rows import to_column
-from remembrancer.text import cues
 from remembrancer.text.dates import find_periods
 from remembrancer.text.indexing.passages import speakers, split_passages
 from remembrancer.text.indexing.terms import terms
-from remembrancer.text.sentences import sentences
+from remembrancer.text.sentences import ends_in_question, holds_question, sentences
 
 # The values of `asks`, above 0 for no question.
 HOLDS_QUESTION, ENDS_IN_QUESTION, ONLY_QUESTIONS = 1, 2, 3
@@ -24,7 +23,6 @@ class Description(NamedTuple):
     # The terms of the speaker's name. None for what is not a line of a conversation.
     speaker: str | None
     asks: int
-    self_mentions: int
     # The first period that its words name.
     named_from: int | None
     named_to: int | None
@@ -46,7 +44,6 @@ def describe(item: Searchable, zone: ZoneInfo) -> list[Description]:
                 " ".join(words),
                 None if name is None else " ".join(speaker),
                 _asks(text),
-                cues.self_mentions(text),
                 *named_period(item, text, zone),
             )
         )
@@ -59,9 +56,9 @@ def named_period(item: Searchable, passage: str, zone: ZoneInfo) -> tuple[int | 
 
 
 def _asks(text: str) -> int:
-    if not cues.ends_in_question(text):
-        return HOLDS_QUESTION if cues.holds_question(text) else 0
-    return ONLY_QUESTIONS if all(map(cues.ends_in_question, sentences(text))) else ENDS_IN_QUESTION
+    if not ends_in_question(text):
+        return HOLDS_QUESTION if holds_question(text) else 0
+    return ONLY_QUESTIONS if all(map(ends_in_question, sentences(text))) else ENDS_IN_QUESTION
 
 
 def name_of(item: Searchable) -> str:

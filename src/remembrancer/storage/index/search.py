@@ -47,7 +47,6 @@ class Passage(NamedTuple):
     terms: str
     speaker: str | None
     asks: int
-    self_mentions: int
     named_from: int | None
     named_to: int | None
     about_at: int

@@ -141,6 +141,12 @@ def users_with_backlog(tx: Transaction) -> list[str]:
     return [user for (user,) in tx.connection.execute("SELECT DISTINCT user_id FROM passages WHERE embedded = 0")]
 
 
+def users_with_vectors_of(tx: Transaction, models: list[str]) -> list[str]:
+    return [
+        user for (user,) in tx.connection.execute("SELECT user_id FROM users WHERE embedding_model = ANY(?)", [models])
+    ]
+
+
 def oldest_unread(tx: Transaction) -> list[tuple[str, str | None, datetime]]:
     """Each user with something unread, their own time zone if they have one, and the time of the oldest."""
     unread = " UNION ALL ".join(f"SELECT user_id, created_at FROM {each.table} WHERE digested = 0" for each in _SOURCES)

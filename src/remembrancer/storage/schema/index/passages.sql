@@ -27,7 +27,6 @@ CREATE TABLE passages (
     stop BIGINT NOT NULL,
     speaker TEXT,
     asks INTEGER NOT NULL,
-    self_mentions INTEGER NOT NULL,
     named_from BIGINT,
     named_to BIGINT,
     terms TEXT NOT NULL,

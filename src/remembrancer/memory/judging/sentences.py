@@ -1,0 +1,71 @@
+"""What each sentence of a message is: a lasting fact, a decision, a request to forget, or only talk."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from remembrancer.context import Context, Writer
+from remembrancer.models.judging.judges import Judges
+from remembrancer.models.judging.labels import Role
+from remembrancer.records.items import Message
+from remembrancer.text.sentences import sentence_spans, sentences
+from remembrancer.text.spoken import own_words
+
+# A sentence is kept in the record when the chance that it is more than talk reaches this.
+_WORTH_NOTING = 0.1
+_MOST_SENTENCES = 60
+
+
+class Notable(NamedTuple):
+    start: int
+    stop: int
+    # The chance of each role that it may have.
+    roles: dict[str, float]
+
+    def chance(self, *roles: Role) -> float:
+        return sum(self.roles.get(role, 0) for role in roles)
+
+
+def notable(message: Message) -> list[Notable]:
+    """As stored. Empty while the message is not yet judged."""
+    return [Notable(**each) for each in message.notable]
+
+
+def judged(judges: Judges, messages: Sequence[Message]) -> list[Message]:
+    """The messages with their judgements, not yet stored. Only the person's own words are read."""
+    spans = [_own_sentences(each.content) if each.role == "user" else [] for each in messages]
+    texts = [
+        [" ".join(each.content[slice(*span)].split()) for span in own]
+        for each, own in zip(messages, spans, strict=True)
+    ]
+    result = []
+    for message, own, chances in zip(messages, spans, judges.sentences(texts), strict=True):
+        found = [
+            Notable(
+                *span, {role: round(chance, 2) for role, chance in roles.items() if role != "none" and chance >= 0.01}
+            )
+            for span, roles in zip(own, chances, strict=True)
+            if 1 - roles["none"] >= _WORTH_NOTING
+        ]
+        result.append(replace(message, judged=True, notable=tuple(each._asdict() for each in found)))
+    return result
+
+
+def judge(ctx: Context, messages: Sequence[Message], write: Writer) -> None:
+    """Judge them and store the result. Raises `ModelError` without the model."""
+    if not messages:
+        return
+    results = judged(ctx.embeddings.judges.get(), messages)
+    with write() as tx:
+        now = tx[Message].get_many(each.id for each in results)
+        for each in results:
+            # A sentence may have been erased from it meanwhile.
+            if each.id in now and now[each.id].content == each.content:
+                tx[Message].mark([each.id], judged=True, notable=each.notable)
+
+
+def _own_sentences(content: str) -> list[tuple[int, int]]:
+    """Where those lie that are neither code, nor quoted, nor pasted."""
+    own = set(sentences(own_words(content)))
+    spans = [span for span in sentence_spans(content) if " ".join(content[slice(*span)].split()) in own] if own else []
+    return spans[:_MOST_SENTENCES]
