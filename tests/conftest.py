@@ -1,9 +1,11 @@
 import os
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from remembrancer.models.embedding.embedder import load_embedder
+from remembrancer.models.encoder import encoder
 from remembrancer.settings import load_settings
 from tests.support.embedding_endpoint import embedding_endpoint
 from tests.support.home import Home
@@ -40,6 +42,14 @@ def pytest_terminal_summary(terminalreporter):
 def sized(request):
     """`sized(quick, long)` picks by the form of the suite that is running."""
     return lambda quick, long: long if request.config.getoption("long") else quick
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_encoder():
+    """The real model, loaded once for all the stores that this process opens."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(encoder, "Encoder", cache(encoder.Encoder))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         encoder = Encoder(Path(scratch))
     encoder.model.load_state_dict(load_file(files.UPDATE), strict=False)
+    reference["method"] = "PyTorch, float32, with our update: the first token's last state, scaled to unit length"
     for item in reference["items"]:
         [encoded] = encoder([(item["text"],)]).values()
         item["vector"] = [round(value, 5) for value in encoded.vector.tolist()]

@@ -1,9 +1,9 @@
 """One private, long-term memory for all of your AI assistants. Start with `remembrancer.open()`."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 from remembrancer.version import __version__
+
+# Importing `typing` for this would cost every hook a quarter of a Python start.
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
     from remembrancer.api import Remembrancer, open
@@ -30,9 +30,11 @@ __all__ = [
 _MODULES = ("errors", "records.items", "api", "memory.conversations.message_log", "memory.saving", "recall.search")
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     # Loaded on first use, so that `remembrancer --help` does not pay for the whole engine.
     if name in __all__:
+        from importlib import import_module
+
         for module in _MODULES:
             if (value := vars(import_module(f"{__name__}.{module}")).get(name)) is not None:
                 return value

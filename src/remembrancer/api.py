@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from remembrancer.context import Clock, Context, system_clock
 from remembrancer.embeddings import RECALL_PATIENCE_SECONDS
-from remembrancer.memory import editing, lifecycle, listing, saving
+from remembrancer.memory import editing, lifecycle, listing, projects, saving
 from remembrancer.memory.conversations import message_log
 from remembrancer.memory.drafts import Details, Draft
 from remembrancer.recall import search, unasked
@@ -56,7 +56,7 @@ class Remembrancer:
         wanted = Filter(
             namespaces=(self.context.caller.namespace(namespace),),
             statuses=("active", "superseded") if include_history else ("active",),
-            projects=(project,) if project else (),
+            projects=projects.spellings(self.context, project),
             as_of=as_of,
         )
         return search.recall(self.context, query, wanted, limit, moments=True, excerpts=limit)

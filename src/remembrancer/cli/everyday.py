@@ -89,6 +89,7 @@ def recall(
     json: Json = False,
 ) -> None:
     """Search memories, moments and logged messages."""
+    from remembrancer.memory import projects
     from remembrancer.recall import search
 
     with opened(namespace, project) as ctx:
@@ -96,7 +97,7 @@ def recall(
             namespaces=only(namespace),
             with_agents=True,
             statuses=("active", "superseded") if history else ("active",),
-            projects=(project,) if project else (),
+            projects=projects.spellings(ctx, project),
             as_of=read_time(ctx, as_of, until=True),
         )
         # A download would die with this process, so see it through.
@@ -113,6 +114,7 @@ def recall(
             facts
             | {"content": item.content, "score": hit.score}
             | dates
+            | ({"outdated_by": hit.outdated_by} if hit.outdated_by else {})
             | ({"signals": hit.signals} if explain else {})
         )
 
@@ -120,6 +122,7 @@ def recall(
         item = hit.item
         speaker = f"{item.name or item.role}: " if item.kind == "message" else ""
         marks = [item.id, *(each for each in (item.status, item.namespace) if each not in ("active", "default"))]
+        marks += [f"seems outdated by {hit.outdated_by}"] if hit.outdated_by else []
         signals = "\n" + "  ".join(f"{name} {value:+.2f}" for name, value in hit.signals.items()) if explain else ""
         text = f"{speaker}{output.preview(hit.passage)}\n{' · '.join(marks)}{signals}"
         return f"{hit.score:.2f}", output.day(item.about_at, zone), text
@@ -149,17 +152,17 @@ def list_memories(
     json: Json = False,
 ) -> None:
     """List memories, pinned and important ones first."""
-    from remembrancer.memory import listing
+    from remembrancer.memory import listing, projects
 
-    wanted = Filter(
-        namespaces=only(namespace),
-        with_agents=True,
-        statuses=(status,),
-        types=(type,) if type else (),
-        tags=tuple(tags or ()),
-        projects=(project,) if project else (),
-    )
     with opened(namespace, project) as ctx:
+        wanted = Filter(
+            namespaces=only(namespace),
+            with_agents=True,
+            statuses=(status,),
+            types=(type,) if type else (),
+            tags=tuple(tags or ()),
+            projects=projects.spellings(ctx, project),
+        )
         page = listing.by_standing(ctx, wanted, limit, offset)
         if json:
             output.print_json(page.memories)

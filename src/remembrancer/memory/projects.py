@@ -67,8 +67,10 @@ def named(ctx: Context, name: str, folder: Path | None = None) -> str:
     return spellings(ctx, name)[0]
 
 
-def spellings(ctx: Context, name: str) -> tuple[str, ...]:
+def spellings(ctx: Context, name: str | None) -> tuple[str, ...]:
     """For a filter: each letter case in which the name is in use, that of its folders first, and the name itself."""
+    if not name:
+        return ()
     with ctx.read() as tx:
         in_use = project_queries.names_in_use(tx)
     return tuple(dict.fromkeys([*(each for each in in_use if is_same_name(each, name)), name]))

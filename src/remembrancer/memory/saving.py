@@ -6,7 +6,7 @@ from typing import Any
 
 from remembrancer.context import Context
 from remembrancer.errors import ModelError
-from remembrancer.memory import checks, editing, lookup, similar
+from remembrancer.memory import checks, editing, lookup, projects, similar
 from remembrancer.memory.drafts import Draft, is_date_tag, tagged_date
 from remembrancer.memory.graph import entity_graph
 from remembrancer.memory.lifecycle import versions
@@ -15,7 +15,7 @@ from remembrancer.records.items import Memory, Replacement
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.indexing.terms import same_case, same_words
 
-_GENERATED_KEY = "remember:"
+GENERATED_KEY = "remember:"
 _INHERITED = (
     *("namespace", "project", "scope", "language", "type", "importance", "confidence", "metadata"),
     *("fact_key", "authored_by", "response_tendency", "pin_priority", "pin_label"),
@@ -38,6 +38,8 @@ def save(ctx: Context, draft: Draft) -> Saved:
     """Store a memory durably. The model is asked only afterwards, so it can neither block nor lose a save."""
     ctx.caller.require_write()
     draft = draft.checked()
+    if draft.project:
+        draft = replace(draft, project=projects.named(ctx, draft.project))
     target, notice = _overwrite_target(ctx, draft) if draft.overwrite and not draft.replaces else (None, None)
     with ctx.write() as tx:
         # It may have been replaced or edited while the model was thinking.
@@ -112,7 +114,7 @@ def _save_as_history(
 def new_memory(ctx: Context, draft: Draft, old: Memory | None = None) -> Memory:
     """The record for a checked draft, not yet stored."""
     now, memory_id = ctx.now(), new_id("mem")
-    values: dict[str, Any] = {"fact_key": _GENERATED_KEY + memory_id.removeprefix("mem_"), **(draft.defaults or {})}
+    values: dict[str, Any] = {"fact_key": GENERATED_KEY + memory_id.removeprefix("mem_"), **(draft.defaults or {})}
     if old:
         values |= {name: getattr(old, name) for name in _INHERITED}
         values["tags"] = tuple(tag for tag in old.tags if not is_date_tag(tag))
@@ -172,7 +174,7 @@ def _to_replace(ctx: Context, tx: Transaction, draft: Draft) -> Memory | None:
         return None
     namespace = ctx.caller.namespace(draft.namespace)
     # Two projects may both have a "database port".
-    any_project = draft.fact_key.startswith(_GENERATED_KEY)
+    any_project = draft.fact_key.startswith(GENERATED_KEY)
     holders = [
         memory
         for memory in tx[Memory].find(fact_key=draft.fact_key)

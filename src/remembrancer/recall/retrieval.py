@@ -16,7 +16,7 @@ from remembrancer.recall.query import Query, read_query
 from remembrancer.recall.ranking import Ranked, rank
 from remembrancer.recall.related import related_names
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Kind, Searchable, Word
+from remembrancer.records.items import Kind, Memory, Searchable, Word
 from remembrancer.records.review import Proposal
 from remembrancer.storage.conditions import Condition, equal, in_namespaces
 from remembrancer.storage.index.indexer import SEARCHABLE
@@ -29,14 +29,21 @@ T = TypeVar("T", bound=Searchable, covariant=True)
 @dataclass(frozen=True)
 class Hit(Generic[T]):
     item: T
-    # The part of its text that matched best.
-    passage: str
+    # Where the part of its text lies that matched best.
+    span: tuple[int, int]
     # From 0 to 1.
     score: float
     # What each signal added to the score's log-odds.
     signals: dict[str, float]
     # The later memory that seems to have taken its place.
     outdated_by: str | None = None
+
+    @property
+    def passage(self) -> str:
+        """The part that matched best. From the middle of a note, it comes under the note's title."""
+        text = self.item.content[slice(*self.span)].strip()
+        title = self.item.metadata.get("title") if isinstance(self.item, Memory) and self.span[0] else None
+        return f"{title}: … {text}" if isinstance(title, str) else text
 
 
 class Retrieval:
@@ -82,8 +89,9 @@ class Retrieval:
         hits = []
         for each in ranked:
             item = items[each.passage.item_id]
-            passage = item.content[each.passage.start : each.passage.stop].strip()
-            hits.append(Hit(item, passage, each.score, each.signals(), outdated_by.get(item.id)))
+            hits.append(
+                Hit(item, (each.passage.start, each.passage.stop), each.score, each.signals(), outdated_by.get(item.id))
+            )
         return hits
 
 

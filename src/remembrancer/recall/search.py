@@ -77,9 +77,11 @@ def recall(
 
 def _trimmed(hit: Hit[Searchable], query: Query) -> Hit[Searchable]:
     is_reply = isinstance(hit.item, Message) and hit.item.role != "user"
-    return replace(
-        hit, passage=best_stretch(hit.passage, query.terms, _REPLY_CHARACTERS if is_reply else _LINE_CHARACTERS)
+    start, stop = hit.span
+    first, last = best_stretch(
+        hit.item.content[start:stop], query.terms, _REPLY_CHARACTERS if is_reply else _LINE_CHARACTERS
     )
+    return replace(hit, span=(start + first, start + last))
 
 
 def _note_use(ctx: Context, query: Query, ids: list[str], leaders: list[str]) -> None:

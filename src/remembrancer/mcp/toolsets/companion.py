@@ -13,7 +13,7 @@ from remembrancer.mcp.toolsets import companion_shapes as shapes
 from remembrancer.mcp.toolsets.erasing_shapes import what_went
 from remembrancer.mcp.toolsets.notices import noting_unknown_places
 from remembrancer.mcp.toolsets.vocabulary import COMPANION, CompanionType
-from remembrancer.memory import glossary, lifecycle, listing, moments, saving
+from remembrancer.memory import glossary, lifecycle, listing, moments, projects, saving
 from remembrancer.memory import notebook as pages
 from remembrancer.memory.conversations import message_log
 from remembrancer.memory.diary import diary_reading
@@ -72,7 +72,7 @@ def recall(
         namespaces=(namespace,),
         statuses=("active", "superseded") if include_history else ("active",),
         types=COMPANION.stored(types),
-        projects=(project.strip(),) if project else (),
+        projects=projects.spellings(call.ctx, project),
         as_of=call.time("as_of", as_of, until=True),
     )
     found = search.recall(call.ctx, query, wanted, k, min_score=min_score, moments=True, excerpts=k)

@@ -13,6 +13,7 @@ from remembrancer.mcp.toolsets.vocabulary import COMPANION
 from remembrancer.memory import fading
 from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.profile.briefing import Briefing
+from remembrancer.memory.saving import GENERATED_KEY
 from remembrancer.recall.search import Hit
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.items import Memory, Message, Moment, Word
@@ -20,6 +21,7 @@ from remembrancer.records.items import Memory, Message, Moment, Word
 DISCLAIMER = "An impression, not a record. Check details with recall."
 IMPRESSION_CHARACTERS = 1_000
 _LONG_HIT = 2_000
+_SCORE_DIGITS = 3
 _SOURCE_MESSAGES, _SOURCE_CHARACTERS, _SOURCE_BUDGET = 90, 4_000, 16_000
 
 
@@ -32,23 +34,35 @@ def memories(ctx: Context, items: Sequence[Memory]) -> Iterator[Shown]:
     return (_memory(item, expiry_times.get(item.id)) for item in items)
 
 
+def _told(shown: Shown) -> Shown:
+    """Every token is paid for on every later turn, so a field with nothing to say is left out."""
+    return {key: value for key, value in shown.items() if value is not None}
+
+
+def _chosen_key(item: Memory) -> str | None:
+    """A key that nobody chose only repeats an id."""
+    return None if (item.fact_key or "").startswith(GENERATED_KEY) else item.fact_key
+
+
 def _memory(item: Memory, expires_at: datetime | None) -> Shown:
-    return {
-        **_copied(item, "id", "namespace"),
-        "type": COMPANION.shown(item.type),
-        **budget.content(item.content),
-        "summary": None,
-        **_copied(item, "importance", "confidence", "status", "pinned", "tags", "source", "source_message_ids"),
-        "last_recalled_at": stamp(item.last_recalled_at),
-        "recall_count": item.recall_count,
-        "created_at": stamp(item.created_at),
-        "updated_at": stamp(item.updated_at),
-        "expires_at": stamp(expires_at),
-        **_copied(item, "fact_key", "supersedes_id", "superseded_by_id"),
-        "valid_as_of": stamp(item.occurred_at),
-        **_copied(item, "authored_by", "response_tendency"),
-        **when_set(project=item.project, entities=list(item.entities)),
-    }
+    return _told(
+        {
+            **_copied(item, "id", "namespace"),
+            "type": COMPANION.shown(item.type),
+            **budget.content(item.content),
+            **_copied(item, "importance", "confidence", "status", "pinned", "tags", "source", "source_message_ids"),
+            "last_recalled_at": stamp(item.last_recalled_at),
+            "recall_count": item.recall_count,
+            "created_at": stamp(item.created_at),
+            "updated_at": stamp(item.updated_at),
+            "expires_at": stamp(expires_at),
+            "fact_key": _chosen_key(item),
+            **_copied(item, "supersedes_id", "superseded_by_id"),
+            "valid_as_of": stamp(item.occurred_at),
+            **_copied(item, "authored_by", "response_tendency"),
+            **when_set(project=item.project, entities=list(item.entities)),
+        }
+    )
 
 
 def hit(found: Hit[Memory | Moment], zone: ZoneInfo) -> Shown:
@@ -57,35 +71,36 @@ def hit(found: Hit[Memory | Moment], zone: ZoneInfo) -> Shown:
         "id": item.id,
         **budget.content(item.content, found.passage, _LONG_HIT),
         "kind": item.kind,
-        "source_layer": item.kind,
-        "score": round(found.score, 4),
-        "raw_score": round(found.score, 4),
+        "score": round(found.score, _SCORE_DIGITS),
         "recorded_date": item.created_at.astimezone(zone).date().isoformat(),
     }
     if isinstance(item, Moment):
-        absent = dict.fromkeys(("event_date", "authored_by", "response_tendency", "fact_key"))
-        return entry | {
-            "type": "moment",
-            "source": "human",
-            **absent,
-            "source_message_ids": list(item.context_message_ids),
+        return entry | {"type": "moment", "source": "human", "source_message_ids": list(item.context_message_ids)}
+    return entry | _told(
+        {
+            "event_date": item.occurred_at.astimezone(zone).date().isoformat() if item.occurred_at else None,
+            "outdated_by": found.outdated_by,
+            "type": COMPANION.shown(item.type),
+            "fact_key": _chosen_key(item),
+            **_copied(item, "source", "authored_by", "response_tendency", "source_message_ids"),
+            **when_set(
+                project=item.project, entities=list(item.entities), status=item.status != "active" and item.status
+            ),
         }
-    return entry | {
-        "event_date": item.occurred_at.astimezone(zone).date().isoformat() if item.occurred_at else None,
-        "type": COMPANION.shown(item.type),
-        **_copied(item, "source", "authored_by", "response_tendency", "fact_key", "source_message_ids"),
-        **when_set(project=item.project, entities=list(item.entities), status=item.status != "active" and item.status),
-    }
+    )
 
 
 def excerpt(found: Hit[Message]) -> Shown:
-    return {
-        "message_id": found.item.id,
-        **_copied(found.item, "conversation_id", "role", "name"),
-        **budget.content(found.item.content, found.passage, _LONG_HIT),
-        "created_at": stamp(found.item.created_at),
-        "score": round(found.score, 4),
-    }
+    return _told(
+        {
+            "message_id": found.item.id,
+            **_copied(found.item, "conversation_id", "role", "name"),
+            **budget.content(found.item.content, found.passage, len(found.passage)),
+            "created_at": stamp(found.item.created_at),
+            "score": round(found.score, _SCORE_DIGITS),
+            "outdated_by": found.outdated_by,
+        }
+    )
 
 
 def moment(item: Moment) -> Shown:

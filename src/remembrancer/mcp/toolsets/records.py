@@ -138,6 +138,7 @@ def memory_search(
     scored = [
         _record(hit.item, budget.content(hit.item.content, hit.passage))
         | {"score": round(2 / (_RANK_OFFSET + rank), 6)}
+        | when_set(outdated_by=hit.outdated_by)
         for rank, hit in enumerate(found.memories, start=1)
     ]
     hits = budget.leading(hit for hit in scored if hit["score"] >= (min_score or 0))

@@ -13,7 +13,8 @@ from remembrancer.mcp import budget
 from remembrancer.mcp.arguments import AnyCase, Names, Text, Whole, clamp, decoded
 from remembrancer.mcp.budget import Shown
 from remembrancer.mcp.toolset import Call, Reply, Toolset, stamp, to_json, when_set
-from remembrancer.memory import editing, fading, lifecycle, listing, saving
+from remembrancer.mcp.toolsets.notices import noting_unknown_places
+from remembrancer.memory import editing, fading, lifecycle, listing, projects, saving
 from remembrancer.memory.drafts import Draft, Triple
 from remembrancer.memory.graph import entity_graph
 from remembrancer.recall import search
@@ -72,7 +73,8 @@ def store(
     memory_type: Annotated[AnyMemoryType | None, "Classified if left out"] = None,
     tags: Annotated[Names | None, AsString, "Comma-separated; YYYY/MM/DD sets the date that it is about"] = None,
     source: Text | None = None,
-    overwrite: Annotated[bool, "Replace the closest near-duplicate, keeping it as history"] = False,
+    replaces: Annotated[Text | None, "Id of the memory that this updates; it is kept as history"] = None,
+    overwrite: Annotated[bool, "Without an id: replace what this repeats or outdates, keeping it as history"] = False,
     agent_id: AgentId = None,
     relations: Annotated[Any, BeforeValidator(decoded), AsString, 'JSON: [["subject","predicate","object"]]'] = None,
 ) -> Reply:
@@ -87,6 +89,7 @@ def store(
         memory_type=memory_type,
         tags=tags,
         source=source,
+        replaces=replaces,
         overwrite=overwrite,
         namespace=call.ctx.caller.agent_namespace(agent_id),
         relations=triples,
@@ -127,6 +130,7 @@ def _result(memory: Memory, score: float, passage: str | None = None) -> Shown:
 
 
 @toolset.tool("reads")
+@noting_unknown_places
 def recall(
     call: Call,
     query: Annotated[Text, "A question in any language; may name a time (last March, 上周)"],
@@ -144,7 +148,7 @@ def recall(
     namespace = call.ctx.caller.agent_namespace(agent_id)
     wanted = Filter(
         namespaces=(namespace,),
-        projects=(project,) if project else (),
+        projects=projects.spellings(call.ctx, project),
         language=language,
         scope=scope,
         memory_type=memory_type,
@@ -152,7 +156,8 @@ def recall(
     asked_at = call.time("reference_date", reference_date)
     found = search.recall(call.ctx, query, wanted, clamp(n_results or 5, 1, 100), asked_at=asked_at)
     ranked = budget.leading(
-        (_result(hit.item, hit.score, hit.passage) for hit in found.memories), budget.REPLY * 2 // 3
+        (_result(hit.item, hit.score, hit.passage) | when_set(outdated_by=hit.outdated_by) for hit in found.memories),
+        budget.REPLY * 2 // 3,
     )
     shown = {entry["id"] for entry in ranked}
     pinned = listing.pins(call.ctx, Filter(namespaces=(namespace,)))
@@ -229,10 +234,11 @@ def _named(counts: dict[str, int], most: int | None = None) -> dict[str, int]:
 
 
 @toolset.tool("reads")
+@noting_unknown_places
 def stats(call: Call, project: Text | None = None, agent_id: Text | None = None) -> Reply:
     """Counts by type, project, scope, domain, use and age, and how many memories a sweep would archive."""
     namespaces = (call.ctx.caller.agent_namespace(agent_id),) if agent_id else None
-    wanted = Filter(namespaces=namespaces, with_agents=True, projects=(project,) if project else ())
+    wanted = Filter(namespaces=namespaces, with_agents=True, projects=projects.spellings(call.ctx, project))
     totals, found = counts.totals(call.ctx), counts.breakdown(call.ctx, wanted)
     cold = usage.gone_cold(call.ctx, wanted)
     unrecalled = found.total - found.recalled - cold

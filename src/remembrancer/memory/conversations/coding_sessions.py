@@ -77,7 +77,8 @@ class CodingSession:
     def brief(self) -> str:
         """Memories, then the last session. From here on, nothing counts as given before."""
         hits: list[Hit[Searchable]] = [
-            Hit(memory, memory.content[:_BRIEFED_CHARACTERS], memory.importance, {}) for memory in self._to_brief()
+            Hit(memory, (0, min(len(memory.content), _BRIEFED_CHARACTERS)), memory.importance, {})
+            for memory in self._to_brief()
         ]
         remark = f'Memories of this project are saved under the project "{self.project}".' if self.project else ""
         made = injections.offer(hits, self.ctx.zone(), remark)
@@ -88,7 +89,7 @@ class CodingSession:
             injections.keep(tx, self._turn("briefing", Offer("injected" if given else "empty", given=given)))
         if not given and "/" in self.project:
             # The model would guess the folder's name, which is another project's.
-            return f"<{MEMORY_TAG}>\n{injections._as_data(remark)}\n</{MEMORY_TAG}>"
+            return f"<{MEMORY_TAG}>\n{injections.as_data(remark)}\n</{MEMORY_TAG}>"
         return "\n".join(filter(None, (made.block, before.block)))
 
     def prompted(self, prompt: str, event_id: str = "") -> str:

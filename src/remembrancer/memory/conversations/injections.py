@@ -71,18 +71,18 @@ def for_prompt(ctx: Context, prompt: str, wanted: Filter, seen: Iterable[str], p
 
 def offer(hits: Sequence[Hit[Searchable]], zone: ZoneInfo, remark: str = "") -> Offer:
     """A block of as many hits as fit the budget. Each is one line, which can neither close the block nor open one."""
-    lines, given = [f"<{MEMORY_TAG}>", f"{_PREAMBLE} {_as_data(remark)}".strip()], []
+    lines, given = [f"<{MEMORY_TAG}>", f"{_PREAMBLE} {as_data(remark)}".strip()], []
     closing = f"</{MEMORY_TAG}>"
     for hit in hits:
         item = hit.item
         partial = len(hit.passage) < len(item.content.strip())
-        line = f"- [{item.about_at.astimezone(zone).date()}{_SOURCES[item.kind]}] {_as_data(hit.passage)}"
+        line = f"- [{item.about_at.astimezone(zone).date()}{_SOURCES[item.kind]}] {as_data(hit.passage)}"
         line += " (an excerpt)" if partial else ""
         if len("\n".join([*lines, line, closing])) <= BLOCK_CHARACTERS:
             lines.append(line)
-            start = max(item.content.find(hit.passage), 0)
-            span = [start, start + len(hit.passage)]
-            given.append({"id": item.id, "kind": item.kind, "span": span, "score": hit.score, "signals": hit.signals})
+            given.append(
+                {"id": item.id, "kind": item.kind, "span": list(hit.span), "score": hit.score, "signals": hit.signals}
+            )
     return Offer("injected", "\n".join([*lines, closing]), tuple(given)) if given else Offer("empty")
 
 
@@ -92,7 +92,7 @@ def hits_of(tx: Transaction, turn: Turn) -> list[Hit[Searchable]]:
     for each in turn.given:
         item = tx[SEARCHABLE[each["kind"]]].get(each["id"])
         if item and item.is_current and item.namespace == turn.namespace:
-            hits.append(Hit(item, item.content[slice(*each["span"])], each["score"], each["signals"]))
+            hits.append(Hit(item, tuple(each["span"]), each["score"], each["signals"]))
     return hits
 
 
@@ -146,5 +146,5 @@ def _injection(tx: Transaction, turn: Turn) -> Injection:
     )
 
 
-def _as_data(text: str) -> str:
+def as_data(text: str) -> str:
     return _TAG_START.sub("&lt;", _UNSEEN.sub("", " ".join(text.split())))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from remembrancer.models.embedding.vectors import readable, unit_length
 from remembrancer.models.encoder import files
 from remembrancer.models.encoder.batching import TEXTS_AT_ONCE, Batcher, as_model_error
-from remembrancer.models.encoder.runtime import open_session
+from remembrancer.models.encoder.runtime import Session
 
 
 class ExportedModel:
@@ -20,9 +20,8 @@ class ExportedModel:
     def __init__(self, folder: Path) -> None:
         from tokenizers import Tokenizer, Truncation
 
-        self._session = open_session(files.export_graph(folder), optimise=True)
-        self._inputs = [each.name for each in self._session.get_inputs()]
-        outputs = [each.name for each in self._session.get_outputs()]
+        self._session = Session(files.export_graph(folder), optimise=True)
+        outputs = self._session.outputs
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
         self._pooling = _pooling(_read_config(folder / files.EXPORT_POOLING))
 
@@ -55,8 +54,7 @@ class ExportedModel:
             "token_type_ids": np.zeros_like(ids),
             "position_ids": np.indices(ids.shape, np.int64)[1],
         }
-        feed = {name: value for name, value in known.items() if name in self._inputs}
-        states = np.asarray(self._session.run([self._output], feed)[0], np.float32)
+        states = np.asarray(self._session.run(known, [self._output])[0], np.float32)
         if states.ndim == 2:  # The graph pools for itself.
             return states
         return np.stack([_POOLS[self._pooling](text[real]) for text, real in zip(states, mask, strict=True)])

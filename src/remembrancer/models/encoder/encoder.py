@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from remembrancer.models.embedding.vectors import readable, unit_length
 from remembrancer.models.encoder import bpe, files
 from remembrancer.models.encoder.batching import TEXTS_AT_ONCE, Batcher, as_model_error
-from remembrancer.models.encoder.runtime import open_session
+from remembrancer.models.encoder.runtime import Session
 
 MAX_TOKENS = 768  # A passage takes about 230 in English. Attention's memory grows with the square of this.
 
@@ -27,10 +27,10 @@ class Encoded(NamedTuple):
 class Encoder:
     def __init__(self, folder: Path) -> None:
         # The graph is built from fused operators, so optimising it would only slow the start.
-        self._session = open_session(folder / files.GRAPH, optimise=False)
+        self._session = Session(folder / files.GRAPH, optimise=False)
         self._tokenizer = bpe.Tokenizer(folder / files.VOCABULARY)
         self._table = folder / files.TOKEN_TABLE
-        self._width: int = self._session.get_inputs()[0].shape[-1]
+        self._width: int = self._session.inputs["tokens"][-1]
         self._batcher = Batcher()
         # A model that cannot run should fail while it loads.
         list(self._batcher.run([self._tokenizer.encode("a", MAX_TOKENS)], self._run))
@@ -57,7 +57,7 @@ class Encoder:
         return [encoded[place] for place in range(len(texts))]
 
     def _run(self, ids: NDArray[np.int64], mask: NDArray[np.bool_]) -> list[NDArray[Any]]:
-        return list(self._session.run(None, {"tokens": self._look_up(ids), "mask": mask}))
+        return self._session.run({"tokens": self._look_up(ids), "mask": mask})
 
     def _look_up(self, ids: NDArray[np.int64]) -> NDArray[np.float32]:
         # Plain reads share the system's file cache just as a memory map would. But Linux maps megabytes around

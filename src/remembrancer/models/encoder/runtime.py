@@ -1,11 +1,60 @@
 """ONNX Runtime, set up for a quiet process that shares a machine with others like it."""
 
+import atexit
 import os
+import threading
 from pathlib import Path
 from typing import Any
 
+from remembrancer.errors import ModelError
 
-def open_session(graph: Path, *, optimise: bool, small: bool = False) -> Any:
+_EXIT_SECONDS = 10.0
+
+
+class _Calls:
+    """The runtime aborts the process if the interpreter ends while a daemon thread is inside it."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._under_way = 0
+        self._is_exiting = False
+        atexit.register(self._wait_for_all)
+
+    def __enter__(self) -> None:
+        with self._changed:
+            if self._is_exiting and threading.current_thread().daemon:
+                raise ModelError("The process is ending.")
+            self._under_way += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._changed:
+            self._under_way -= 1
+            self._changed.notify_all()
+
+    def _wait_for_all(self) -> None:
+        with self._changed:
+            self._is_exiting = True
+            self._changed.wait_for(lambda: not self._under_way, _EXIT_SECONDS)
+
+
+_calls = _Calls()
+
+
+class Session:
+    def __init__(self, graph: Path, *, optimise: bool, small: bool = False) -> None:
+        with _calls:
+            self._session = _open(graph, optimise=optimise, small=small)
+        # The shape of each input, by its name.
+        self.inputs: dict[str, list[Any]] = {each.name: each.shape for each in self._session.get_inputs()}
+        self.outputs: list[str] = [each.name for each in self._session.get_outputs()]
+
+    def run(self, offered: dict[str, Any], outputs: list[str] | None = None) -> list[Any]:
+        """Takes, of what is offered, the inputs that the graph has."""
+        with _calls:
+            return list(self._session.run(outputs, {name: offered[name] for name in self.inputs}))
+
+
+def _open(graph: Path, *, optimise: bool, small: bool) -> Any:
     # Telemetry starts during the import, so the runtime's own switch alone would come too late.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime

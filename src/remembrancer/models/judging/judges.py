@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from remembrancer.models.encoder import files
 from remembrancer.models.encoder.batching import as_model_error
 from remembrancer.models.encoder.encoder import Encoded, Encoder
-from remembrancer.models.encoder.runtime import open_session
+from remembrancer.models.encoder.runtime import Session
 from remembrancer.models.judging.labels import ASPECTS, ROLES, Role, Topic
 from remembrancer.records.items import MemoryType
 
@@ -109,26 +109,26 @@ class Judges:
         return [dict(zip(ASPECTS, row, strict=True)) for row in zip(*map(_chances, parts), strict=True)]
 
     @cached_property
-    def _text(self) -> Any:
+    def _text(self) -> Session:
         return _open("text")
 
     @cached_property
-    def _sentence(self) -> Any:
+    def _sentence(self) -> Session:
         return _open("sentence")
 
     @cached_property
-    def _pair(self) -> Any:
+    def _pair(self) -> Session:
         return _open("pair")
 
 
-def _open(name: str) -> Any:
+def _open(name: str) -> Session:
     with as_model_error():
-        return open_session(files.TRAINED / f"{name}.onnx", optimise=False, small=True)
+        return Session(files.TRAINED / f"{name}.onnx", optimise=False, small=True)
 
 
-def _run(session: Any, feed: dict[str, NDArray[Any]]) -> NDArray[np.float32]:
+def _run(session: Session, feed: dict[str, NDArray[Any]]) -> NDArray[np.float32]:
     with as_model_error():
-        return np.asarray(session.run(None, {each.name: feed[each.name] for each in session.get_inputs()})[0])
+        return np.asarray(session.run(feed)[0])
 
 
 def _padded(texts: list[Encoded]) -> dict[str, NDArray[Any]]:

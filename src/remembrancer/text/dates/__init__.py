@@ -13,6 +13,8 @@ __all__ = ["Period", "find_periods"]
 # One character for one, so that spans still point into the caller's text.
 _PLAIN = str.maketrans("０１２３４５６７８９／－’\u00a0\n\t", "0123456789/-'   ")
 
+# "Tuesday evening" is one time, and "evening" is no topic of its own.
+_PART_OF_DAY = re.compile(r" (?:morning|afternoon|evening|night)\b|[早晚]上|[上中下]午|傍晚|凌晨|夜里", re.IGNORECASE)
 _THROUGH = re.compile(r" ?[-–~到至] ?| (?:through|until|till) ", re.IGNORECASE)
 _FROM = re.compile(r"\b(?:(?P<moved>(?:moved|changed|rescheduled|postponed) )?from|between) $", re.IGNORECASE)
 
@@ -77,4 +79,5 @@ def _candidates(text: str, now: datetime, prefer_future: bool) -> Iterator[Perio
                 continue
             if days and days.start.year >= 1000 and days.end.year < 9999:
                 start, end = (datetime.combine(day, time(), now.tzinfo) for day in (days.start, days.end))
-                yield Period(start, end, match.span(), days.relative)
+                part = _PART_OF_DAY.match(text, match.end()) if (days.end - days.start).days == 1 else None
+                yield Period(start, end, (match.start(), (part or match).end()), days.relative)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Form, Query
 from starlette.responses import Response
 
 from remembrancer.errors import InvalidInput
-from remembrancer.memory import editing, fading, lifecycle, listing, review, saving
+from remembrancer.memory import editing, fading, lifecycle, listing, projects, review, saving
 from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.drafts import Details, Draft
 from remembrancer.recall import search
@@ -51,7 +51,7 @@ def memories_page(
         tab,
         pinned=True if show == "pinned" else None,
         types=(type,) if type else (),
-        projects=(project,) if project else (),
+        projects=projects.spellings(visit.ctx, project),
     )
     passages, next_cursor, notice = {}, None, None
     if q.strip():

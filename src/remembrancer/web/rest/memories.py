@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Response
 from pydantic import Field
 
 from remembrancer.context import Context
-from remembrancer.memory import editing, lifecycle, listing, review, saving
+from remembrancer.memory import editing, lifecycle, listing, projects, review, saving
 from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.drafts import Details, Draft
 from remembrancer.memory.lifecycle.erasing import PartKind
@@ -117,6 +117,7 @@ class EarlierText(Reply):
 
 
 async def _filtered(
+    ctx: CallerContext,
     reach: Reach,
     status: Status = "active",
     type: Type | None = None,
@@ -128,7 +129,7 @@ async def _filtered(
         reach,
         statuses=(status,),
         types=(type,) if type else (),
-        projects=() if project is None else (project,),
+        projects=("",) if project == "" else projects.spellings(ctx, project),
         tags=(tag[:1000],) if tag else (),
         pinned=pinned,
     )

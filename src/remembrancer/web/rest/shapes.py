@@ -98,6 +98,7 @@ class DiaryEntry(Reply):
 class Hit(Reply, Generic[T]):
     item: T
     passage: str
+    outdated_by: str | None
     score: float
     signals: dict[str, float]
 
