@@ -116,7 +116,7 @@ class EarlierText(Reply):
     details: dict[str, Any]
 
 
-async def _filtered(
+def _filtered(
     ctx: CallerContext,
     reach: Reach,
     status: Status = "active",
