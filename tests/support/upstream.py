@@ -100,7 +100,9 @@ class _Handler(BaseHTTPRequestHandler):
                 self.command, self.server.real + self.path, content=received.raw, timeout=120, trust_env=False
             )
             return Answer([real.content], real.status_code, {"Content-Type": real.headers["content-type"]})
-        protocol = next(name for name, path in PATHS.items() if self.path.startswith(path))
+        protocol = next((name for name, path in PATHS.items() if self.path.startswith(path)), None)
+        if protocol is None:
+            return json_answer({"data": []})
         if received.body.get("stream"):
             return Answer(reply_events(protocol, "Très bien."))
         return json_answer(whole_reply(protocol, "Très bien."))
