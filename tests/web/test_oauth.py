@@ -75,10 +75,12 @@ def test_the_official_client_goes_through_the_whole_flow(served, user):
     assert "Notes" in page.get("/admin/settings").text
 
 
-def test_a_refusal_names_its_issuer(served):
+def test_every_answer_names_its_issuer(served):
     connector = Connector(served)
     answer = answer_in(connector.authorize(response_type="token"))
     assert (answer["error"], answer["iss"]) == ("unsupported_response_type", connector.server["issuer"])
+    assert connector.server["authorization_response_iss_parameter_supported"]
+    assert connector.consent(served.key())["iss"] == connector.server["issuer"]
 
 
 def test_tokens_outlast_a_restart_and_work_on_every_server(home):
@@ -146,7 +148,7 @@ def test_revoking_ends_the_connection_at_once(served, user, by):
 
 def test_refusals(served, user):
     key, connector = served.key(user), Connector(served)
-    assert connector.consent(key, decision="deny") == {"error": "access_denied", "state": "a b&c"}
+    assert connector.consent(key, decision="deny") == {"error": "access_denied", "state": "a b&c", "iss": served.url}
     assert connector.authorize(redirect_uri="https://other.example/").status_code == 400
     assert answer_in(connector.authorize(resource="https://other.example/mcp"))["error"] == "invalid_target"
     altered = connector.authorize().headers["location"].replace("app.example", "other.example")

@@ -125,7 +125,11 @@ class Provider(sdk.OAuthAuthorizationServerProvider[sdk.AuthorizationCode, sdk.R
 async def describe_server(request: Request) -> dict[str, Any]:
     issuer = base_url(request)
     metadata = build_metadata(AnyHttpUrl(issuer), None, _REGISTRATION, RevocationOptions(enabled=True))
-    return metadata.model_dump(mode="json", exclude_none=True) | {"issuer": issuer, "scopes_supported": [READ, WRITE]}
+    return metadata.model_dump(mode="json", exclude_none=True) | {
+        "issuer": issuer,
+        "scopes_supported": [READ, WRITE],
+        "authorization_response_iss_parameter_supported": True,
+    }
 
 
 @router.get("/.well-known/oauth-protected-resource{path:path}")

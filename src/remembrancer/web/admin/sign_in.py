@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, Request
-from mcp.server.auth.provider import AuthorizationParams, construct_redirect_uri
+from mcp.server.auth.provider import AuthorizationParams
 from mcp.shared.auth import InvalidRedirectUriError
 from starlette.responses import RedirectResponse, Response
 
@@ -74,7 +74,8 @@ def consent(
         kept = params.model_dump(mode="json", exclude={"state", "scopes"})
         code = grants.approve(visit.ctx.acting_as(granted), client, _name(client, params), kept, visit.holder.key_id)
         answer = {"code": code}
-    return RedirectResponse(construct_redirect_uri(str(params.redirect_uri), state=params.state, **answer), 303)
+    address = oauth.answer_address(visit.request, str(params.redirect_uri), state=params.state, **answer)
+    return RedirectResponse(address, 303)
 
 
 def _enter(request: Request, session: str | None, next_page: str, way: str) -> Response:
