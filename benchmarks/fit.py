@@ -25,7 +25,7 @@ from remembrancer.recall.signals import Signals
 
 WEIGHTS_FILE = tasks.HERE.parent / "src/remembrancer/recall/weights.json"
 _ORDER_RIDGE = 10
-_ANSWERABLE_RIDGE = 2
+_ANSWERABLE_RIDGE = 8
 _ONE_WEIGHT = {
     "spoken",
     "speaker",
@@ -85,7 +85,9 @@ def _importance(example: Example) -> float:
         return 0.3
     if not example.question.evidence:
         return 1
-    return 0 if not example.answers.any() else 0.2 if _is_locomo(example) else 1
+    if not example.answers.any():
+        return 0
+    return 0.2 if _is_locomo(example) else 3 if example.question.kind == "chat" else 1
 
 
 def _is_locomo(example: Example) -> bool:

@@ -31,10 +31,12 @@ def measure_answerable(found: Candidates, signals: Signals, totals: Values) -> d
         intent = found.intent or _UNKNOWN_INTENT
         values |= {
             "best meaning": of_best("meaning"),
+            "closest meaning": float(signals["meaning"].max()),
+            "mean meaning": float(signals["meaning"].mean()),
+            "same script": of_best("same script"),
             "best is talk": of_best("spoken"),
             "small talk": intent.small_talk,
             "general": intent.general,
             "asks for a memory": intent.recall,
-            "meaning of an answer": intent.recall * of_best("meaning"),
         }
     return values

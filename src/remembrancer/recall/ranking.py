@@ -19,7 +19,9 @@ IN_TALK = " in talk"
 # The best hit's log-odds are capped, so that the cut comes at the same distance behind any sure answer.
 _SUREST = 3.5
 # How fast a hit's log-odds fall with its distance behind the best.
-_FALL = 0.7
+_FALL = 0.8
+# A promise: what holds every word of the query is found, with log-odds just past the default `min_score`.
+_EXACT = -1.5
 # A policy, not a measurement: what the nightly pass learned yields to an equal that was saved on purpose.
 _DERIVED = -0.5
 
@@ -56,7 +58,7 @@ class Ranked:
     def signals(self) -> dict[str, float]:
         """They sum to the log-odds."""
         own = {name: part for name, part in zip(self._names, self._parts.tolist(), strict=True) if part}
-        return own | self._adjustments | self.shared
+        return own | {name: own.get(name, 0) + amount for name, amount in self._adjustments.items()} | self.shared
 
     def beside(self, passage: Passage) -> "Ranked":
         """A passage that was no candidate of the same query, and so has no signals of its own."""
@@ -80,11 +82,14 @@ def rank(found: Candidates, weights: Weights | None = None, signals: Signals | N
     level = min(sum(shared.values()), _SUREST) - float(totals.max())
     shared["calibration"] = level - sum(shared.values())
 
+    exact = signals["all words"] * (found.intent is None or found.intent.small_talk < 0.5)
     best: dict[str, Ranked] = {}
     for row in np.lexsort(([-passage.number for passage in found.passages], -totals)).tolist():
         if (passage := found.passages[row]).item_id not in best:
             best[passage.item_id] = Ranked(passage, level + float(totals[row]), shared, names, matrix[row])
-    return list(best.values())
+            if exact[row] and (short := _EXACT + math.tanh(totals[row] / 50) / 10 - level - totals[row]) > 0:
+                best[passage.item_id].adjust("all words", float(short))
+    return sorted(best.values(), key=lambda each: -each.log_odds)
 
 
 def weighed(signals: Signals, weights: dict[str, float]) -> Signals:
