@@ -4,8 +4,9 @@ import time
 
 import pytest
 
-from remembrancer import embeddings
+from remembrancer import Line, Remembrancer, embeddings
 from remembrancer.background import Worker
+from remembrancer.models.encoder import files
 from remembrancer.upkeep import health
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -74,3 +75,23 @@ def test_a_logged_secret_reaches_neither_the_store_nor_the_embedder(home, endpoi
     assert excerpt["content"] == text.replace(TOKEN, "[secret]")
     assert TOKEN not in "".join(endpoint.texts)
     assert TOKEN.encode() not in home.bytes_on_disk()
+
+
+def test_vectors_of_the_earlier_default_are_made_again_by_themselves_memories_first(home, monkeypatch):
+    before = Remembrancer(home.context())
+    before.remember("The spare key is under the fern.")
+    before.log([Line("user", "I put the ladder behind the shed.")])
+    before.reindex()
+    with before.context.write() as tx:
+        tx.connection.execute("UPDATE users SET embedding_model = ?", [files.EARLIER_DEFAULTS[0]])
+    memory = Remembrancer(home.context())
+    assert health.health(memory.context).problem is None
+
+    monkeypatch.setattr(embeddings, "SMALL_BACKLOG", 0)
+    assert "still being embedded" in memory.recall("spare key").notice
+    with memory.context.read() as tx:
+        assert [each.text for each in tx.index.waiting(10)] == ["The spare key is under the fern."]
+
+    health.embed_backlog(memory.context, bool)
+    found = memory.recall("备用钥匙在哪里")
+    assert (found.notice, len(found.hits)) == (None, 1)

@@ -85,7 +85,9 @@ class PairJudge(nn.Module):
         self.queries_and_keys = nn.Linear(_INNER, 64)
         self.relate = nn.Sequential(nn.Linear(2 * _INNER, _INNER), nn.GELU())
         self.cosine = nn.BatchNorm1d(1)
-        self.decide = _decider(4 * _INNER + 1, len(RELATIONS))
+        self.centre = nn.BatchNorm1d(WIDTH, affine=False)
+        self.shared = nn.Sequential(nn.Dropout(0.2), nn.Linear(WIDTH, 32), nn.GELU())
+        self.decide = _decider(4 * _INNER + 33, len(RELATIONS))
         self.register_buffer("temperature", torch.ones(1))
 
     def forward(self, ids: Tensor, vectors: Tensor, states: Tensor, first: Tensor, second: Tensor) -> Tensor:
@@ -96,7 +98,11 @@ class PairJudge(nn.Module):
             for one, other in ((first, second), (second, first))
         ]
         cosine = self.cosine((vectors[first] * vectors[second]).sum(-1, keepdim=True))
-        return self.decide(torch.cat([*sides, cosine], -1)) / self.temperature
+        centred = self.centre(vectors)
+        return (
+            self.decide(torch.cat([*sides, cosine, self.shared(centred[first] * centred[second])], -1))
+            / self.temperature
+        )
 
     def _against(self, own: Tensor, own_ids: Tensor, other: Tensor, other_ids: Tensor) -> Tensor:
         equal = (own_ids.unsqueeze(2) == other_ids.unsqueeze(1)).float()

@@ -17,22 +17,24 @@ from remembrancer.models.embedding.embedder import load_encoder
 from remembrancer.models.encoder import files
 from remembrancer.models.judging.labels import ASPECTS
 from remembrancer.settings import load_settings
-from training import corpus, lessons
+from training import corpus, lessons, neighbours
 from training.heads import Encoded, padded
-from training.lessons import UNKNOWN, Judges, Key
+from training.lessons import UNKNOWN, Judges, Key, Pair
+from training.neighbours import Neighbours
 
 T = TypeVar("T")
 
 SEED = 0
 _RATE = 1.5e-3
 _BATCH = 64
-_EPOCHS = {"pair": 4, "sentence": 6, "text": 5}
+_EPOCHS = {"pair": 5, "sentence": 6, "text": 5}
 
 
 def encode_all() -> tuple[dict[Key, Encoded], dict[Key, list[tuple[int, int]]]]:
     keys: list[Key] = []
     for split in ("train", "dev"):
         keys += [(text,) for each in corpus.facts(split) for text in each.statements + each.queries]
+        keys += [(text,) for each in neighbours.named(corpus.facts(split)) for text in each.statements]
         keys += [tuple(each.sentences) for each in corpus.messages(split)]
     found = dict(zip(keys := list(dict.fromkeys(keys)), load_encoder(load_settings()).encode(keys), strict=True))
     encoded = {
@@ -66,6 +68,18 @@ def _fit(
     judge.eval()
 
 
+def _pairs_of(facts: list[corpus.Fact], encoded: lessons.Encodings, chance: random.Random) -> Callable[[], list[Pair]]:
+    """Each call draws its own sample."""
+    named = neighbours.named(facts)
+    near, namesakes = Neighbours(facts, encoded), Neighbours(named, encoded, within_batch=True)
+    return lambda: [
+        *lessons.pairs(facts, chance),
+        *neighbours.named_pairs(named),
+        *near.pairs(3, chance),
+        *namesakes.pairs(2, chance),
+    ]
+
+
 def _temperature(name: str, logits: Tensor, answers: Tensor) -> float:
     """What to divide the logits by, for the likeliest account of batches that were not trained on."""
     best = min(torch.arange(0.5, 4, 0.05).tolist(), key=lambda each: functional.cross_entropy(logits / each, answers))
@@ -85,7 +99,7 @@ def train(encoded: dict[Key, Encoded], spans: lessons.Spans) -> Judges:
     _fit(
         judges.pair,
         _EPOCHS["pair"],
-        lambda: lessons.pairs(facts, chance),
+        _pairs_of(facts, encoded, chance),
         lambda each: max(size((each.first,)), size((each.second,))),
         lambda batch: judges.pair_loss(batch, encoded),
         chance,
@@ -109,7 +123,7 @@ def train(encoded: dict[Key, Encoded], spans: lessons.Spans) -> Judges:
 
     facts, messages = corpus.facts("dev"), corpus.messages("dev")
     with torch.no_grad():
-        judges.pair.temperature *= _temperature("pairs", *judges.on_pairs(lessons.pairs(facts, chance), encoded))
+        judges.pair.temperature *= _temperature("pairs", *judges.on_pairs(_pairs_of(facts, encoded, chance)(), encoded))
         judges.sentence.temperature *= _temperature(
             "sentences", *judges.on_sentences(lessons.sentences([], messages), encoded, spans)
         )

@@ -200,3 +200,59 @@ def test_an_answer_in_another_language_is_not_crowded_out_by_one_with_the_keywor
         local.remember(note)
 
     assert found(local, "我对什么过敏")[:2] == answers
+
+
+def test_exact_things_are_found_exactly(local):
+    commit = "9fceb02d0ae598e95dc970b74767f19372d61af8"
+    trace = "The upload broke:\n```\nKeyError: 'tenant_slug' in resolve_bucket\n```\nA missing header caused it."
+    notes = [
+        *NOTES,
+        *(f"PR {number} changes the retry logic." for number in range(3695, 3703)),
+        f"Reverted {commit}.",
+        trace,
+    ]
+    for note in notes:
+        local.remember(note)
+
+    assert found(local, "PR 3699")[0] == "PR 3699 changes the retry logic."
+    assert found(local, "what was 9fceb02?")[0] == found(local, commit)[0] == f"Reverted {commit}."
+    assert found(local, "seen this?\n```\nKeyError: 'tenant_slug'\n```")[0] == trace
+
+
+def test_one_word_finds_its_translation(local):
+    for note in [*NOTES, "The user's tortoise is called Nelson.", "我买了一把小提琴。"]:
+        local.remember(note)
+
+    assert found(local, "乌龟")[0] == "The user's tortoise is called Nelson."
+    assert found(local, "violin")[0] == "我买了一把小提琴。"
+
+
+def test_a_part_of_a_day_is_a_time(sqlite_home, local):
+    sqlite_home.clock.set("2026-06-18T12:00:00+00:00")
+    local.remember("The evening bus leaves from the square.", occurred_at=datetime(2026, 1, 5, tzinfo=UTC))
+    local.remember("Repainted the hallway.", occurred_at=datetime(2026, 6, 16, 19, tzinfo=UTC))
+
+    assert found(local, "what did I do Tuesday evening?")[0] == "Repainted the hallway."
+
+
+def test_a_question_after_a_long_preamble_is_still_the_question(local):
+    for note in NOTES:
+        local.remember(note)
+    preamble = "We went over the invoices, the lease and the calendar for the whole of the coming year. " * 25
+
+    assert found(local, f"{preamble}Anyway, what is my dog's name?")[0] == NOTES[0]
+
+
+def test_a_long_excerpt_is_trimmed_to_the_part_that_matters(local):
+    filler = "Water the beds early, and mulch them well before the summer. "
+    local.log(
+        [
+            Line("user", "Any garden tips?"),
+            Line("assistant", f"{filler * 9}Prune the wisteria in February. {filler * 3}"),
+        ]
+    )
+
+    [excerpt, *_] = local.recall("when should the wisteria be pruned").excerpts
+
+    assert "Prune the wisteria in February." in excerpt.passage
+    assert len(excerpt.passage) < 400

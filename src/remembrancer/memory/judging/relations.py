@@ -16,7 +16,7 @@ from remembrancer.storage.transaction import Transaction
 from remembrancer.text.quoting import unquote
 
 # Chosen on the `dev` batches; `benchmarks/current.py` measures the result.
-OUTDATES = 0.6
+OUTDATES = 0.5
 REPEATS = 0.8
 _PLACE = ("namespace", "project", "scope", "language")
 
