@@ -10,6 +10,7 @@ from remembrancer.embeddings import RECALL_PATIENCE_SECONDS
 from remembrancer.memory import editing, lifecycle, listing, projects, saving
 from remembrancer.memory.conversations import message_log
 from remembrancer.memory.drafts import Details, Draft
+from remembrancer.memory.lifecycle import subjects
 from remembrancer.recall import search, unasked
 from remembrancer.records.caller import LOCAL_USER, Caller
 from remembrancer.records.filters import Filter
@@ -94,6 +95,13 @@ class Remembrancer:
 
     def forget(self, item_id: str, *, permanent: bool = False) -> lifecycle.Forgotten:
         return lifecycle.erase(self.context, item_id) if permanent else lifecycle.forget(self.context, item_id)
+
+    def find_subject(self, about: str, *, namespace: str | None = None) -> subjects.Subject:
+        """All that `forget_subject` would take. It changes nothing."""
+        return subjects.find(self.context, about, namespace)
+
+    def forget_subject(self, about: str, *, namespace: str | None = None) -> subjects.SubjectForgotten:
+        return subjects.forget(self.context, about, namespace)
 
     def plan_erase(self, item_id: str) -> lifecycle.Plan:
         """All that `forget(permanent=True)` would take, as `parts`. It changes nothing."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from remembrancer.memory.review import Review
     from remembrancer.nightly.outcome import Night
+    from remembrancer.records.items import Item
 
 PANEL = "Upkeep"
 commands = typer.Typer()
@@ -95,7 +96,7 @@ def _show_proposals(found: list[Review], zone: ZoneInfo) -> None:
 
 @review.callback()
 def _review(called: typer.Context, namespace: AnyNamespace = None, limit: Limit = 50, json: Json = False) -> None:
-    """List likely repeats and outdated facts, and decide on them."""
+    """List likely repeats, outdated facts and stored passwords, and decide on them."""
     if called.invoked_subcommand is None:
         list_proposals(namespace, limit, json)
 
@@ -104,16 +105,41 @@ def _review(called: typer.Context, namespace: AnyNamespace = None, limit: Limit 
 def list_proposals(namespace: AnyNamespace = None, limit: Limit = 50, json: Json = False) -> None:
     """List the proposals that wait for a decision."""
     from remembrancer.memory import review as reviewing
+    from remembrancer.memory.forgetting import credentials
 
     with opened(namespace) as ctx:
         found, zone = reviewing.proposals(ctx, "pending", namespace, limit), ctx.zone()
-        waiting = reviewing.count_pending(ctx, namespace)
+        waiting, exposed = reviewing.count_pending(ctx, namespace), credentials.for_review(ctx, namespace)
     if json:
-        output.print_json([{"id": each.proposal.id, "kind": each.proposal.kind, **vars(each)} for each in found])
+        proposals = [{"id": each.proposal.id, "kind": each.proposal.kind, **vars(each)} for each in found]
+        output.print_json(proposals + [{"id": e.id, "kind": "credential", "text": _masked(e)} for e in exposed[:limit]])
         return
+    if exposed:
+        output.table(("Seems to hold a password or key",), ((f"{_masked(e)}\n{e.id}",) for e in exposed[:limit]))
+        output.say(
+            f"\n{output.count(len(exposed), 'item')}. Erase each with `remembrancer forget ID --permanent`, "
+            "or keep it with `remembrancer review keep ID`.\n"
+        )
     _show_proposals(found, zone)
     advice = f"{output.count(waiting, 'proposal')}. Decide with `remembrancer review approve ID` or `reject ID`."
-    output.say(advice if waiting else "Nothing to review.")
+    if waiting or not exposed:
+        output.say(advice if waiting else "Nothing to review.")
+
+
+def _masked(item: Item) -> str:
+    from remembrancer.text.secrets import mask_secrets
+
+    return output.preview(mask_secrets(item.text))
+
+
+@review.command()
+def keep(item_id: Id, json: Json = False) -> None:
+    """Keep an item that seems to hold a password or key, and take it off the list."""
+    from remembrancer.memory.forgetting import credentials
+
+    with opened() as ctx:
+        credentials.dismiss(ctx, item_id)
+    output.report(json, {"id": item_id}, "Kept. It is still never offered unasked.")
 
 
 @review.command()
@@ -162,7 +188,7 @@ def split(memory_id: Id, json: Json = False) -> None:
 
 @hidden.callback()
 def _hidden(called: typer.Context, namespace: AnyNamespace = None, limit: Limit = 50, json: Json = False) -> None:
-    """List or erase the messages that are hidden because they repeat something forgotten."""
+    """List or erase the messages that are hidden: they repeat something forgotten, or you asked for it."""
     if called.invoked_subcommand is None:
         list_hidden(namespace, limit, json)
 

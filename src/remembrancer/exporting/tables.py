@@ -27,14 +27,15 @@ from remembrancer.text.diary_entries import Quote
 CARRIED = (
     *("memories", "moments", "words", "pages", "messages", "diary"),
     *("revisions", "earlier_texts", "mentions", "relations", "links", "aliases"),
-    *("citations", "proposals", "hidings"),
+    *("citations", "proposals", "hidings", "sparings"),
     "checkouts",
     *("changes", "runs", "erasures"),
 )
 # Who may reach the server. Never exported, and never rolled back by a restore.
 ACCESS = ("credentials", "oauth_clients", "failed_sign_ins")
-# Short-lived notes of what was added to prompts, and of what was just erased. Not exported.
-PASSING = ("turns", "traces", "recent_erasures")
+# Short-lived notes of what was added to prompts, and of what was just erased, and what an import works out
+# again. Not exported.
+PASSING = ("turns", "traces", "recent_erasures", "watches", "exposures")
 
 _YEARS = range(999, 9999)
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

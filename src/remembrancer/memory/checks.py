@@ -1,6 +1,7 @@
 """Checks on what callers send. Each returns the value as it is stored, or raises with the cause."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
@@ -9,14 +10,17 @@ from remembrancer import limits
 from remembrancer.errors import InvalidInput, SecretRefused, TooLarge
 from remembrancer.text.clean import clean_text
 from remembrancer.text.dates.times import YEARS
+from remembrancer.text.private import without_private
 from remembrancer.text.secrets import find_secret
 
 Choice = TypeVar("Choice", bound=str)
 
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+
 
 def optional_text(name: str, value: str, limit: int) -> str:
     limits.check_size(name, value, limit)
-    value = clean_text(value).strip()
+    value = without_private(clean_text(value)).strip()
     if kind := find_secret(value):
         raise SecretRefused(
             f"{name} holds a credential ({kind}), so nothing was saved. "
@@ -28,6 +32,8 @@ def optional_text(name: str, value: str, limit: int) -> str:
 def text(name: str, value: str, limit: int = limits.CONTENT_CHARACTERS) -> str:
     if checked := optional_text(name, value, limit):
         return checked
+    if clean_text(value).strip():
+        raise InvalidInput(f"All of {name} is inside <private>, which is never stored. So nothing was saved.")
     raise InvalidInput(f"{name} is required and may not be blank.")
 
 
@@ -77,6 +83,11 @@ def json_object(name: str, value: dict[str, Any]) -> dict[str, Any]:
         serialised = json.dumps(value, ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:
         raise InvalidInput(f"{name} must be plain JSON: {error}.") from None
+    limits.check_size(name, serialised, limits.METADATA_CHARACTERS)
+    # String by string, since a private stretch must not run on into the next.
+    serialised = _JSON_STRING.sub(
+        lambda found: json.dumps(without_private(json.loads(found[0])), ensure_ascii=False), serialised
+    )
     checked: dict[str, Any] = json.loads(text(name, serialised, limits.METADATA_CHARACTERS))
     # Serialisers give up on deep nesting, and every later reply that held this would fail.
     if limits.is_deeper(checked, limits.METADATA_LEVELS):

@@ -9,7 +9,7 @@ from remembrancer.context import Context, Progress, no_progress
 from remembrancer.errors import InvalidInput, NotFound
 from remembrancer.memory.diary import diary_writing
 from remembrancer.memory.diary.diary_reading import days_of
-from remembrancer.memory.forgetting import citations
+from remembrancer.memory.forgetting import citations, hiding
 from remembrancer.memory.lifecycle import versions
 from remembrancer.records.base import new_id
 from remembrancer.records.diary import DiaryEntry
@@ -110,6 +110,7 @@ def _reverse(ctx: Context, run: Run, progress: Progress) -> Undone:
             if not changes:
                 for namespace, day in days:
                     diary_writing.summarise(ctx, tx, namespace, day)
+                hiding.end_causes(ctx, tx, [run.id])
                 tx[Run].put(replace(_find(ctx, tx, run.id), undone_at=ctx.now()))
                 break
             reverted = journal.revert(tx, changes)

@@ -10,6 +10,8 @@ from remembrancer.records.items import MemoryPart
 FINGERPRINT_LIFE = timedelta(days=2)
 # Begins the id that stands for an erased item as the cause of what it hides.
 ERASED_CAUSE = "gone"
+# Likewise for a request in a conversation.
+REQUEST_CAUSE = "asked"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,20 +38,54 @@ class Hiding(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fingerprint(Record):
-    """One sentence of something just erased, as digests of its terms, to know it if it is logged again.
+class Sparing(Record):
+    """The person wants an item in sight although this cause would hide it."""
 
-    Guessed words can be tested against it, so it lasts two days and is in no export or backup.
+    table = "sparings"
+
+    namespace: str
+    item_id: str
+    cause_id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Watch(Record):
+    """What is needed to know a forgotten item again in one namespace. It is derived from the item, and goes with it."""
+
+    table = "watches"
+    bookkeeping = ("searched",)
+
+    namespace: str
+    cause_id: str
+    # As `memory.forgetting.statements.Statement.plain` gives them.
+    sentences: tuple[dict[str, Any], ...]
+    # Whether the model has looked through what was stored before.
+    searched: bool = False
+    created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fingerprint(Record):
+    """One sentence of something just erased, as digests and the model's reading, to know it if it is logged again.
+
+    Its words can be worked out from that, so it lasts two days and is in no export or backup.
     """
 
     table = "traces"
 
     namespace: str
     cause_id: str
-    # The digest of its rarest term. Empty if it is too slight to be known again.
-    anchor: str
-    claim: dict[str, Any]
+    sentence: dict[str, Any]
     created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exposure(Record):
+    """The item with this id was found to hold a credential, which an earlier release let in."""
+
+    table = "exposures"
+
+    namespace: str
 
 
 @dataclass(frozen=True, kw_only=True)

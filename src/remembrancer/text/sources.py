@@ -1,32 +1,30 @@
 """Which sentences of a message a memory came from, and the message without them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from remembrancer.text.claims import claim_terms
-from remembrancer.text.indexing.terms import same_words
-from remembrancer.text.sentences import sentences
+from remembrancer.text.indexing.terms import same_words, terms
+from remembrancer.text.sentences import sentence_spans, sentences
 
 Span = tuple[int, int]
 
 GAP = "[…]"
 
 
-def sentence_spans(text: str) -> list[Span]:
-    spans, at = [], 0
-    for sentence in sentences(text):
-        # A sentence comes with its spacing made plain, so it is found word by word.
-        starts = []
-        for word in sentence.split():
-            starts.append(at := text.index(word, at))
-            at += len(word)
-        spans.append((starts[0], at))
-    return spans
+def bare_spans(text: str) -> list[Span]:
+    """The sentences without the spacing around each, which a cut leaves in place."""
+    spans = [(start, text[start:stop]) for start, stop in sentence_spans(text)]
+    return [(start + len(each) - len(each.lstrip()), start + len(each.rstrip())) for start, each in spans]
+
+
+def weight(held: Iterable[str]) -> float:
+    """About how many words these terms stand for. Chinese has a term for each character and for each pair."""
+    return sum(1 if term.isascii() or len(term) > 2 else 0.25 * len(term) for term in set(held))
 
 
 def source_spans(words: str, message: str) -> list[Span]:
     """The sentences that the words quote or, if they quote none, the fewest that hold their terms."""
-    spans = sentence_spans(message)
+    spans = bare_spans(message)
     plain = {span: same_words(message[slice(*span)]) for span in spans}
     found: set[Span] = set()
     for sentence in sentences(words):
@@ -39,8 +37,8 @@ def source_spans(words: str, message: str) -> list[Span]:
 
 
 def _holding(sentence: str, message: str, spans: Sequence[Span]) -> list[Span]:
-    wanted = set(claim_terms(sentence))
-    held = {span: wanted & set(claim_terms(message[slice(*span)])) for span in spans}
+    wanted = set(terms(sentence))
+    held = {span: wanted & set(terms(message[slice(*span)])) for span in spans}
     found: list[Span] = []
     while held:
         best = max(held, key=lambda span: len(held[span] & wanted))

@@ -119,7 +119,7 @@ class _Replay:
         if item.id in self._keys or erasures.cut_key(item.id) in self._keys or self._has_erased_words(item, item.text):
             self._erase(item)
         elif isinstance(item, Message):
-            spans = sources.sentence_spans(item.content)
+            spans = sources.bare_spans(item.content)
             if erased := [span for span in spans if self._has_erased_words(item, item.content[slice(*span)])]:
                 erasing.take_out(self._ctx, self._then, erasing.Cut(item, erased))
 

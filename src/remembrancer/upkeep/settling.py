@@ -4,10 +4,11 @@ from contextlib import suppress
 
 from remembrancer.context import Context
 from remembrancer.errors import StorageError
-from remembrancer.memory import zones
+from remembrancer.memory import lookup, zones
+from remembrancer.memory.forgetting import credentials, fingerprints
 from remembrancer.memory.lifecycle import erasures, versions
 from remembrancer.records.caller import Caller
-from remembrancer.records.items import Erasure, Memory
+from remembrancer.records.items import Erasure, Memory, Message, Moment
 from remembrancer.storage.format_1 import WordDigests
 from remembrancer.storage.queries import lifecycle_queries
 from remembrancer.storage.transaction import Transaction
@@ -41,5 +42,10 @@ def _upgrade_from_format_1(ctx: Context, tx: Transaction) -> None:
             tx[Memory].mark([memory.id], occurred_on=day)
     for memory in tx[Memory].select(lifecycle_queries.FORGOTTEN):
         versions.forget_earlier(ctx, tx, memory)
+    for record_type in (Memory, Moment, Message):
+        for item in tx[record_type].select(lifecycle_queries.FORGOTTEN):
+            fingerprints.watch(tx, item, fingerprints.stated(ctx, tx, [item], item.id))
+    for kind in lookup.ITEM_TYPES:
+        credentials.note(tx, tx[kind].scan())
     lifecycle_queries.rename_periods(tx, zone)
     lifecycle_queries.set_days_zone(tx, zone)

@@ -10,7 +10,7 @@ from remembrancer.mcp import budget
 from remembrancer.mcp.arguments import AnyCase, AnyList, Arguments, Names, Sentences, Text, Whole, clamp, decoded
 from remembrancer.mcp.toolset import Call, Reply, Toolset, stamp, to_json, when_set
 from remembrancer.mcp.toolsets import companion_shapes as shapes
-from remembrancer.mcp.toolsets.erasing_shapes import what_went
+from remembrancer.mcp.toolsets.erasing_shapes import what_is_left, what_went
 from remembrancer.mcp.toolsets.notices import noting_unknown_places
 from remembrancer.mcp.toolsets.vocabulary import COMPANION, CompanionType
 from remembrancer.memory import glossary, lifecycle, listing, moments, projects, saving
@@ -18,6 +18,7 @@ from remembrancer.memory import notebook as pages
 from remembrancer.memory.conversations import message_log
 from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.drafts import Draft
+from remembrancer.memory.lifecycle import subjects
 from remembrancer.memory.profile import briefing
 from remembrancer.recall import search
 from remembrancer.records.diary import Span
@@ -46,8 +47,8 @@ def _data(data: Any, **beside: Any) -> Reply:
 @toolset.tool("reads")
 @noting_unknown_places
 def wake_up(call: Call, namespace: Text | None = None) -> Reply:
-    """Call first in every conversation, once, even for a greeting. Returns the core memories, kept moments,
-    private words, recent diary impressions and notebook page names."""
+    """Call first in every conversation, once, even for a greeting. Returns the person's profile, what is
+    coming up, kept moments, private words, recent diary impressions and notebook page names."""
     return _data(shapes.briefing(briefing.briefing(call.ctx, call.namespace(namespace)), GUIDE, call.ctx.zone()))
 
 
@@ -152,17 +153,35 @@ def keep_moment(
 @toolset.tool("destroys")
 def forget(
     call: Call,
-    id: Annotated[Text, "Of a memory, moment, word, message or deleted page"],
+    id: Annotated[Text | None, "Of a memory, moment, word, message or deleted page"] = None,
+    about: Annotated[Text | None, "In place of id: a whole subject, such as a person or an illness"] = None,
     permanent: Annotated[bool, "Erase for good; only on a clear wish"] = False,
     namespace: Text | None = None,
 ) -> Reply:
     """Forget something on request or because it is wrong. It is archived, and the person can restore it. If it is
-    merely outdated, use remember with replaces."""
+    merely outdated, use remember with replaces. Ask the person about whatever is still_mentioned."""
+    if id and about:
+        raise InvalidInput("Give either id or about, not both.")
+    if not id:
+        return _forget_subject(call, about, permanent, namespace)
     act = lifecycle.erase if permanent else lifecycle.forget
     done = act(call.ctx, id, namespace=call.named_namespace(namespace))
     outcome = {"id": done.item.id, "deleted" if permanent else "archived": True}
     outcome |= what_went(done) if isinstance(done, lifecycle.Erased) else {}
-    return _data(outcome | when_set(hidden_messages=done.hidden_messages))
+    return _data(outcome | when_set(hidden_messages=done.hidden_messages) | what_is_left(done))
+
+
+def _forget_subject(call: Call, about: str | None, permanent: bool, namespace: str | None) -> Reply:
+    if about is None:
+        raise InvalidInput("id is required, or else about for a whole subject.")
+    if permanent:
+        raise InvalidInput(
+            "Erasing a subject needs the person to see the list first: on the admin page, or with `remembrancer "
+            "forget --about TEXT --permanent`. Without permanent, this puts it out of sight at once."
+        )
+    done = subjects.forget(call.ctx, about, call.namespace(namespace))
+    outcome = {"run_id": done.run_id, "archived": len(done.archived), "hidden_messages": done.hidden_messages}
+    return _data(outcome | what_is_left(done))
 
 
 @toolset.tool("adds")

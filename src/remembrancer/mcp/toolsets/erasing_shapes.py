@@ -1,11 +1,14 @@
-"""What a tool says about an erase."""
+"""What a tool says about forgetting and erasing."""
 
 from typing import Any
 
+from remembrancer.mcp.budget import shorten
 from remembrancer.mcp.toolset import when_set
-from remembrancer.memory.lifecycle import Erased
+from remembrancer.memory.lifecycle import Erased, Forgotten
+from remembrancer.memory.lifecycle.subjects import SubjectForgotten
 
 _MOST_LISTED = 50
+_FEW_WORDS = 100
 
 
 def what_went(erased: Erased) -> dict[str, Any]:
@@ -17,3 +20,10 @@ def what_went(erased: Erased) -> dict[str, Any]:
         hidden_memories=erased.hidden_memories,
         kept_as_history=[each.id for each in erased.spared[:_MOST_LISTED]],
     )
+
+
+def what_is_left(done: Forgotten | SubjectForgotten) -> dict[str, Any]:
+    mentions = [
+        {"id": each.item.id, "kind": each.kind, "text": shorten(each.text, _FEW_WORDS)} for each in done.still_mentioned
+    ]
+    return when_set(still_mentioned=mentions, notice=done.notice)

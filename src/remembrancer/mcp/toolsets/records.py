@@ -10,7 +10,7 @@ from remembrancer.mcp import budget
 from remembrancer.mcp.arguments import AnyCase, AnyList, Names, Object, Text, Whole, clamp
 from remembrancer.mcp.budget import Shown
 from remembrancer.mcp.toolset import Call, Reply, Toolset, stamp, to_json, when_set
-from remembrancer.mcp.toolsets.erasing_shapes import what_went
+from remembrancer.mcp.toolsets.erasing_shapes import what_is_left, what_went
 from remembrancer.mcp.toolsets.notices import noting_unknown_places
 from remembrancer.mcp.toolsets.vocabulary import RECORDS, RecordsType
 from remembrancer.memory import editing, lifecycle, listing, saving
@@ -218,7 +218,7 @@ def memory_delete(call: Call, id: Text, hard: Annotated[bool, "Erase for good; o
         text = f"Deleted {done.item.id}. `remembrancer restore` can bring it back for {limits.TRASH_DAYS} days."
     if done.hidden_messages:
         text += f" Logged messages that say the same are now hidden: {done.hidden_messages}."
-    return Reply(text)
+    return Reply(text + (f" {to_json(left)}" if (left := what_is_left(done)) else ""))
 
 
 @toolset.tool("reads")

@@ -16,6 +16,7 @@ from remembrancer.records.items import Message
 from remembrancer.records.turns import Turn
 from remembrancer.storage.queries import turn_queries
 from remembrancer.storage.transaction import Transaction
+from remembrancer.text.private import without_private
 from remembrancer.text.secrets import mask_secrets
 from remembrancer.text.spoken import without_app_text, without_reasoning
 
@@ -191,7 +192,7 @@ class _Turns:
         exchange = self._chat.exchanges[-1] if self._chat.exchanges else None
         step = len(exchange.replies if exchange else turn.reply_ids)
         earlier = self._tx[Message].get(turn.reply_ids.get(str(step), ""))
-        if not reply or (earlier and earlier.content == injections.as_logged(reply)):
+        if not reply or (earlier and earlier.content == without_private(injections.as_logged(reply)).strip()):
             return turn
         if earlier and earlier.status == "active":
             states.shelve(self._tx, [earlier], self._ctx.now())
@@ -207,7 +208,7 @@ class _Turns:
 
 
 def _key(text: str) -> str:
-    text = without_reasoning(without_app_text(text))
+    text = without_private(without_reasoning(without_app_text(text)))
     if len(text) > 2 * _KEYED_END:
         # A pasted book comes back with every request, and masking it all would delay each.
         text = f"{text[:_KEYED_END]} {len(text)} {text[-_KEYED_END:]}"

@@ -1,4 +1,4 @@
-"""Logging conversations: verbatim but for secrets, and each line once however often it is resent."""
+"""Logging conversations: verbatim but for secrets and private text, and each line once however often it is resent."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from remembrancer import limits
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput, TooLarge
 from remembrancer.memory import checks
-from remembrancer.memory.forgetting import hiding
+from remembrancer.memory.forgetting import hiding, requests
 from remembrancer.memory.lifecycle import erasures
 from remembrancer.records.base import digest, new_id
 from remembrancer.records.filters import Filter
@@ -21,6 +21,7 @@ from remembrancer.storage.queries import log_queries
 from remembrancer.storage.queries.log_queries import LoggedLine
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.clean import clean_text
+from remembrancer.text.private import without_private
 from remembrancer.text.secrets import mask_secrets
 
 _LINES_COMPARED = 20_000
@@ -45,7 +46,7 @@ class Line:
         return replace(
             self,
             role=checks.one_of("role", self.role, get_args(Role)),
-            content=mask_secrets(clean_text(self.content).strip()),
+            content=mask_secrets(without_private(clean_text(self.content)).strip()),
             name=checks.label("name", mask_secrets(self.name)) or None if self.name else None,
             created_at=self.created_at and checks.time("created_at", self.created_at),
         )
@@ -74,13 +75,12 @@ def log(
     spoken = [line.checked() for line in lines if line.content.strip()]
     if not spoken:
         raise InvalidInput("messages has nothing to log. Send at least one {role, content} with some text.")
+    spoken = [line for line in spoken if line.content]
     namespace, project = ctx.caller.namespace(namespace), checks.label("project", project)
     conversation_id = checks.label("conversation_id", conversation_id or "")
     with ctx.write() as tx:
         conversation_id = conversation_id or _continued(tx, namespace, spoken, ctx.now()) or new_id("conv")
         messages = append(ctx, tx, spoken, conversation_id, namespace, project, resent=resent)
-    # The nightly pass looks again, so a model that is not ready is not waited for.
-    hiding.hide_new_rewordings(ctx, messages, hurried=True)
     ctx.embeddings.work_waiting.set()
     return Logged(conversation_id, messages, skipped=len(lines) - len(messages))
 
@@ -97,6 +97,7 @@ def append(
     sparing: Callable[[str], bool] = lambda cause_id: False,
 ) -> list[Message]:
     """Add those of the checked lines that are new, inside the caller's transaction."""
+    lines = [line for line in lines if line.content]
     if resent:
         lines, _ = unlogged(tx, lines, conversation_id, namespace)
     logged = log_queries.logged_lines(tx, namespace, conversation_id, 1)
@@ -120,6 +121,8 @@ def append(
     ]
     tx[Message].put(*messages)
     hiding.hide_new_repeats(ctx, tx, messages, sparing)
+    requests.hide_announced(ctx, tx, messages)
+    hiding.hide_new_replies(ctx, tx, messages)
     return messages
 
 
@@ -127,6 +130,7 @@ def unlogged(
     tx: Transaction, lines: Sequence[Line], conversation_id: str, namespace: str, *, include_erased: bool = False
 ) -> tuple[list[Line], int]:
     """Those of the checked lines that are new, and how many others are left out because they were erased."""
+    lines = [line for line in lines if line.content]
     logged = [
         each for each in log_queries.logged_lines(tx, namespace, conversation_id, _LINES_COMPARED) if each.line_digest
     ]
@@ -163,7 +167,7 @@ def _erased(
 
 
 def _continued(tx: Transaction, namespace: str, lines: Sequence[Line], now: datetime) -> str | None:
-    for opening in log_queries.openings(tx, namespace, lines[0].digest, limit=5):
+    for opening in log_queries.openings(tx, namespace, lines[0].digest, limit=5) if lines else ():
         logged = log_queries.logged_lines(tx, namespace, opening.conversation_id, len(lines) + 1)
         begins_with_it = len(logged) <= len(lines) and all(
             old.line_digest == new.digest and old.said_at == new.created_at

@@ -7,12 +7,14 @@ from contextlib import suppress
 from remembrancer.context import Context
 from remembrancer.embeddings import SMALL_BACKLOG
 from remembrancer.errors import RemembrancerError
+from remembrancer.memory.forgetting import screening, searching
 from remembrancer.memory.judging import aspects, sentences
 from remembrancer.records.caller import Caller
 from remembrancer.storage.queries import judging_queries
 
 LEASE = "judging"
 _BATCH = 16
+_WATCHES = 4
 # A reader waits for this many batches of each kind. The rest of a large import is left to the background.
 _BATCHES_WAITED_FOR = 8
 
@@ -47,8 +49,14 @@ def judge_batch(ctx: Context) -> bool:
     ctx = ctx.acting_as(Caller(ctx.caller.user))
     with ctx.embeddings.judging:
         with ctx.read() as tx:
+            watches = judging_queries.newest_watches(tx, _WATCHES)
             messages = judging_queries.newest_messages(tx, _BATCH)
             memories = judging_queries.newest_memories(tx, _BATCH)
+        for watch in watches:
+            searching.finish(ctx, ctx.embeddings.judges.get(), watch, ctx.note)
         sentences.judge(ctx, messages[::-1], ctx.note)
+        if memories and (repeats := screening.find(ctx, ctx.embeddings.judges.get(), memories)):
+            with ctx.note() as tx:
+                screening.apply(ctx, tx, repeats)
         aspects.judge(ctx, memories[::-1], ctx.note)
-    return _BATCH in (len(messages), len(memories))
+    return _BATCH in (len(messages), len(memories)) or len(watches) == _WATCHES

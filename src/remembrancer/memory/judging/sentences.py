@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from remembrancer.context import Context, Writer
+from remembrancer.memory.forgetting import requests, screening
 from remembrancer.models.judging.judges import Judges
 from remembrancer.models.judging.labels import Role
 from remembrancer.records.items import Message
@@ -52,16 +53,23 @@ def judged(judges: Judges, messages: Sequence[Message]) -> list[Message]:
 
 
 def judge(ctx: Context, messages: Sequence[Message], write: Writer) -> None:
-    """Judge them and store the result. Raises `ModelError` without the model."""
+    """Judge them and store the result. Raises `ModelError` without the model.
+
+    The same write hides what repeats something forgotten, and obeys requests to forget. So a judged line is screened.
+    """
     if not messages:
         return
-    results = judged(ctx.embeddings.judges.get(), messages)
+    judges = ctx.embeddings.judges.get()
+    results = judged(judges, messages)
+    repeats, named = screening.find(ctx, judges, results), requests.named_by(ctx, judges, results)
     with write() as tx:
         now = tx[Message].get_many(each.id for each in results)
         for each in results:
             # A sentence may have been erased from it meanwhile.
             if each.id in now and now[each.id].content == each.content:
                 tx[Message].mark([each.id], judged=True, notable=each.notable)
+                requests.obey(ctx, tx, each, named.get(each.id, ()))
+        screening.apply(ctx, tx, repeats)
 
 
 def _own_sentences(content: str) -> list[tuple[int, int]]:

@@ -13,7 +13,7 @@ from remembrancer.memory.lifecycle.in_bulk import (
     hidden_messages,
     namespace_contents,
 )
-from remembrancer.memory.lifecycle.states import Forgotten, Restored, forget, restore, restore_in_detail
+from remembrancer.memory.lifecycle.states import Forgotten, Restored, forget, in_sight, restore, restore_in_detail
 
 __all__ = [
     "Erased",
@@ -28,6 +28,7 @@ __all__ = [
     "forget",
     "has_forgotten_twin",
     "hidden_messages",
+    "in_sight",
     "namespace_contents",
     "plan_erase",
     "restore",

@@ -8,22 +8,29 @@ from typing import Literal
 from remembrancer.context import Context
 from remembrancer.memory import lookup
 from remembrancer.memory.diary import diary_writing
-from remembrancer.memory.forgetting import citations, fingerprints, hiding
+from remembrancer.memory.forgetting import citations, fingerprints, hiding, searching, statements
 from remembrancer.memory.forgetting.fingerprints import Matcher
+from remembrancer.memory.forgetting.searching import Findings
+from remembrancer.memory.forgetting.statements import Said
 from remembrancer.memory.lifecycle import erasures, versions
 from remembrancer.memory.lifecycle.states import Forgotten
 from remembrancer.records.base import new_id
-from remembrancer.records.forgetting import ERASED_CAUSE, Citation, Hiding
+from remembrancer.records.forgetting import ERASED_CAUSE, Citation, Exposure, Hiding, Sparing, Watch
 from remembrancer.records.graph import Link
 from remembrancer.records.items import Alias, EarlierText, Erasure, Item, Memory, Message, Revision, Searchable
 from remembrancer.records.runs import Change
 from remembrancer.storage import undo as journal
+from remembrancer.storage.queries import lifecycle_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text import sources
 from remembrancer.text.quoting import unquote
 from remembrancer.text.sources import Span
 
 PartKind = Literal["item", "revision", "earlier version", "learned memory", "message", "sentence"]
+NOT_COMPARED = (
+    "The model is not ready, so only exact repeats were hidden. The text is gone, and cannot be compared later: "
+    "search for other wordings of it, and forget those."
+)
 
 
 @dataclass(frozen=True)
@@ -103,46 +110,76 @@ def plan(ctx: Context, tx: Transaction, item: Item) -> Plan:
 def erase(
     ctx: Context, item_id: str, *, types: Sequence[type[Item]] = lookup.ITEM_TYPES, namespace: str | None = None
 ) -> Erased:
+    erased = erase_unscrubbed(ctx, item_id, types, namespace)
+    ctx.store.engine.scrub()
+    return erased
+
+
+def erase_unscrubbed(ctx: Context, item_id: str, types: Sequence[type[Item]], namespace: str | None) -> Erased:
+    """The judges compare first, while the text is still there."""
+    ctx.caller.require_write()
     cause_id = new_id(ERASED_CAUSE)
+    with ctx.read() as tx:
+        planned = plan(ctx, tx, lookup.find_item(ctx, tx, item_id, types, namespace))
+        stated = fingerprints.stated(ctx, tx, _said(planned), cause_id)
+    sources = [each for each in (planned.item, *(cut.message for cut in planned.cuts)) if isinstance(each, Message)]
+    found = searching.before_erasing(ctx, stated, sources)
     with ctx.write() as tx:
         planned = plan(ctx, tx, item := lookup.find_item(ctx, tx, item_id, types, namespace))
-        unsure = hiding.possible_repeats(ctx, tx, _said(planned), cause_id)
-        carry_out(ctx, tx, planned, cause_id)
-    cut_ids = {cut.message.id for cut in planned.cuts}
-    hiding.hide_reworded(ctx, [each for each in unsure if each.message_id not in cut_ids])
-    with ctx.read() as tx:
+        carry_out(ctx, tx, planned, cause_id, found)
         hidden = Counter(each.kind for each in hiding.hidden_by(tx, [cause_id]))
-    ctx.store.engine.scrub()
-    return Erased(item, hidden["message"], hidden_memories=hidden["memory"], parts=planned.parts, spared=planned.spared)
+    return Erased(
+        item,
+        hidden["message"],
+        searching.still_mentioned(ctx, [one for each in (found or {}).values() for one in each.near]),
+        NOT_COMPARED if found is None else None,
+        hidden_memories=hidden["memory"],
+        parts=planned.parts,
+        spared=planned.spared,
+    )
 
 
-def carry_out(ctx: Context, tx: Transaction, planned: Plan, cause_id: str | None = None) -> None:
+def carry_out(
+    ctx: Context, tx: Transaction, planned: Plan, cause_id: str | None = None, found: dict[str, Findings] | None = None
+) -> None:
     """What only seems to say the same is hidden, under `cause_id`. The caller scrubs the store afterwards."""
-    cause_id, said = cause_id or new_id(ERASED_CAUSE), _said(planned)
-    forgotten = hiding.sentences_by_namespace(ctx, tx, said, cause_id)
-    hiding.put(tx, cause_id, hiding.hidden_by(tx, [each.id for each in said]))
-    hiding.conceal(ctx, tx, said, cause_id)
-    for namespace, sentences in forgotten.items():
-        fingerprints.leave(tx, namespace, sentences, ctx.now())
+    cause_id, said, found = cause_id or new_id(ERASED_CAUSE), _said(planned), found or {}
+    own = [each.id for each in said]
+    brought_back = [each.item_id for each in tx[Sparing].find(cause_id=own)]
+    hiding.spare(tx, [(each, cause_id) for each in lifecycle_queries.searchable(tx, brought_back)])
+    hiding.put(ctx, tx, cause_id, hiding.hidden_by(tx, own))
+    forgotten = hiding.conceal(ctx, tx, said, cause_id)
+    for namespace, stated in forgotten.items():
+        findings = found.get(namespace) or Findings(stated)
+        searching.apply(ctx, tx, namespace, cause_id, findings, own)
+        fingerprints.leave(tx, namespace, findings.stated, ctx.now())
     if said:
         tx[Erasure].put(Erasure(id=cause_id, namespace=planned.item.namespace, erased_at=ctx.now()))
 
-    texts = [(each.namespace, each.content) for each in fingerprints.wordings(tx, said)]
+    texts = [(each.namespace, each.content) for each in statements.wordings(tx, said)]
     texts += [(cut.message.namespace, each) for cut in planned.cuts for each in cut.sentences]
     # A note opens with its file's name, which may change.
     texts += [(each.namespace, each.content.partition("\n\n")[2]) for each in said if erasures.is_note(each)]
     erasures.record_words(ctx, tx, [*said, *(cut.message for cut in planned.cuts)], texts)
     erase_items(ctx, tx, [planned.item, *planned.earlier, *planned.learned])
+    repeats = [one for each in found.values() for one in each.repeats if not one.is_whole]
     for cut in planned.cuts:
         take_out(ctx, tx, cut)
-        _show_the_rest(ctx, tx, cut, Matcher(forgotten.get(cut.message.namespace, ())), cause_id)
+        _show_the_rest(ctx, tx, cut, Matcher(forgotten.get(cut.message.namespace, ())), repeats, cause_id)
 
 
-def _show_the_rest(ctx: Context, tx: Transaction, cut: Cut, matcher: Matcher, cause_id: str) -> None:
+def _show_the_rest(
+    ctx: Context, tx: Transaction, cut: Cut, matcher: Matcher, repeats: Sequence[Said], cause_id: str
+) -> None:
     """What is left of a message, and what else was learned from it, is in sight again unless it says the same."""
     texts = {each.id: unquote(each.content).words for each in citations.learned_from(tx, [cut.message.id])}
     texts[cut.message.id] = cut.rest
-    clear = [item_id for item_id, text in texts.items() if not matcher.causes(text, cut.message.name)]
+    clear = [
+        item_id
+        for item_id, text in texts.items()
+        if not matcher.causes(text, cut.message.name)
+        and not any(each.item_id == item_id and each.text in " ".join(text.split()) for each in repeats)
+    ]
     hiding.end(ctx, tx, tx[Hiding].find(item_id=clear, cause_id=cause_id))
 
 
@@ -180,8 +217,11 @@ def retire_messages(ctx: Context, tx: Transaction, messages: Sequence[Message]) 
     erasures.record(ctx, tx, messages, by_retention=True)
     diary_writing.outlive(ctx, tx, messages)
     _delete(tx, messages)
-    tx[Hiding].delete(*tx[Hiding].ids(item_id=[each.id for each in messages]))
     ids = {each.id for each in messages}
+    for record_type in (Hiding, Sparing):
+        tx[record_type].delete(*tx[record_type].ids(item_id=list(ids)))
+    tx[Watch].delete(*tx[Watch].ids(cause_id=list(ids)))
+    tx[Exposure].delete(*ids)
     tx.consequences.changed[:] = [pair for pair in tx.consequences.changed if pair[0].id not in ids]
 
 

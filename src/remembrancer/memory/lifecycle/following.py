@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 from remembrancer.context import Context
 from remembrancer.memory.diary import diary_writing
-from remembrancer.memory.forgetting import hiding
+from remembrancer.memory.forgetting import credentials, fingerprints, hiding
 from remembrancer.memory.graph import entity_graph
 from remembrancer.memory.lifecycle import versions
 from remembrancer.records.base import Record
-from remembrancer.records.forgetting import Hiding
+from remembrancer.records.forgetting import Exposure, Hiding, Sparing
 from remembrancer.records.items import EarlierText, Item, Memory, Message, Searchable
 from remembrancer.records.review import Proposal
 from remembrancer.storage.transaction import Transaction
@@ -24,6 +24,9 @@ def follow(ctx: Context, tx: Transaction) -> None:
         pairs = _first_and_last(tx.consequences.changed)
         tx.consequences.changed.clear()
         _follow_removals(ctx, tx, [before for before, after in pairs if after is None])
+        credentials.follow(
+            tx, [new for old, new in pairs if new and (old.text, old.namespace) != (new.text, new.namespace)]
+        )
         changed = [(old, new) for old, new in pairs if isinstance(old, Searchable) and isinstance(new, Searchable)]
         for before, after in changed:
             if after.is_forgotten and (not before.is_forgotten or before.content != after.content):
@@ -47,6 +50,7 @@ def arrived(
         if isinstance(record, Searchable) and record.is_forgotten:
             _follow_forgetting(ctx, tx.for_run(None), record)
     hiding.hide_new_repeats(ctx, tx, records, sparing)
+    credentials.note(tx.for_run(None), [each for each in records if isinstance(each, Item)])
 
 
 def _first_and_last(changes: Sequence[tuple[Item, Item | None]]) -> list[tuple[Item, Item | None]]:
@@ -61,13 +65,13 @@ def _told(item: Searchable) -> tuple[str, str] | None:
 
 
 def _follow_forgetting(ctx: Context, tx: Transaction, item: Searchable) -> None:
-    hiding.conceal(ctx, tx, [item], item.id)
+    fingerprints.watch(tx, item, hiding.conceal(ctx, tx, [item], item.id))
     if isinstance(item, Memory):
         versions.forget_earlier(ctx, tx, item)
 
 
 def _follow_restoring(ctx: Context, tx: Transaction, item: Searchable) -> None:
-    hiding.end(ctx, tx, tx[Hiding].find(cause_id=item.id))
+    hiding.end_causes(ctx, tx, [item.id])
     if isinstance(item, Memory):
         versions.restore_earlier(ctx, tx, item)
 
@@ -91,6 +95,8 @@ def _follow_removals(ctx: Context, tx: Transaction, items: list[Item]) -> None:
     if ids := [item.id for item in items]:
         tx[EarlierText].delete(*tx[EarlierText].ids(item_id=ids))
         tx[Hiding].delete(*tx[Hiding].ids(item_id=ids))
+        tx[Sparing].delete(*tx[Sparing].ids(item_id=ids))
+        tx[Exposure].delete(*ids)
         # An erase has by now given what must stay hidden another cause.
-        hiding.end(ctx, tx, tx[Hiding].find(cause_id=ids))
+        hiding.end_causes(ctx, tx, ids)
         diary_writing.invalidate(ctx, tx, [each for each in items if isinstance(each, Searchable) and _told(each)])

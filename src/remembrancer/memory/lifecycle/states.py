@@ -8,7 +8,8 @@ from typing import Any, Literal, TypeVar
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
 from remembrancer.memory import lookup
-from remembrancer.memory.forgetting import hiding
+from remembrancer.memory.forgetting import hiding, requests, searching
+from remembrancer.memory.forgetting.searching import Mention
 from remembrancer.memory.lifecycle import versions
 from remembrancer.records.catalogue import has_field
 from remembrancer.records.forgetting import Hiding
@@ -17,12 +18,17 @@ from remembrancer.storage.transaction import Transaction
 
 T = TypeVar("T", bound=Item)
 
+TO_FOLLOW = "The model is not ready, so only exact repeats are hidden so far. Other wordings follow when it is."
+
 
 @dataclass(frozen=True)
 class Forgotten:
     item: Item
     # Logged messages that say the same, and are now out of sight too.
     hidden_messages: int = 0
+    still_mentioned: Sequence[Mention] = ()
+    # Says so if the model was not there to look for other wordings.
+    notice: str | None = None
 
 
 @dataclass(frozen=True)
@@ -46,12 +52,21 @@ def forget(
     if not isinstance(item, Searchable):
         return Forgotten(item)
     with ctx.read() as tx:
-        covered = [item, *(versions.earlier(ctx, tx, item)[0] if isinstance(item, Memory) else ())]
-        unsure = [repeat for each in covered for repeat in hiding.possible_repeats(ctx, tx, [each], each.id)]
-    hiding.hide_reworded(ctx, unsure)
+        covered = [
+            each.id for each in (item, *(versions.earlier(ctx, tx, item)[0] if isinstance(item, Memory) else ()))
+        ]
+    near = searching.finish_now(ctx, covered)
     with ctx.read() as tx:
-        hidden = hiding.hidden_by(tx, [each.id for each in covered])
-    return Forgotten(item, sum(isinstance(each, Message) for each in hidden))
+        hidden = sum(isinstance(each, Message) for each in hiding.hidden_by(tx, covered))
+    return Forgotten(item, hidden, searching.still_mentioned(ctx, near or ()), None if near is not None else TO_FOLLOW)
+
+
+def in_sight(ctx: Context, item_ids: Sequence[str]) -> list[Item]:
+    """Those of these items that the caller's assistants can see, in the same order."""
+    with ctx.read() as tx:
+        found = {each.id: each for kind in lookup.ITEM_TYPES for each in tx[kind].find(id=list(item_ids))}
+    items = [found[each] for each in item_ids if each in found and ctx.caller.may_read(found[each].namespace)]
+    return [each for each in items if (each.in_sight if isinstance(each, Searchable) else not each.is_forgotten)]
 
 
 def put_away(tx: Transaction, item: T, into: Literal["archived", "trashed"], now: datetime) -> T:
@@ -81,7 +96,10 @@ def restore_in_detail(ctx: Context, item_id: str) -> Restored:
         found = item = lookup.find_item(ctx, tx, item_id, lookup.ITEM_TYPES)
         was_hidden = isinstance(found, Searchable) and found.hidden
         if isinstance(item, Searchable) and was_hidden:
-            hiding.end(ctx, tx, tx[Hiding].find(item_id=item.id))
+            hidings = tx[Hiding].find(item_id=item.id)
+            # Bringing back a request to forget takes the request back.
+            hiding.end(ctx, tx, hidings + tx[Hiding].find(cause_id=requests.cause_of(item.id)))
+            hiding.spare(tx, [(item, each.cause_id) for each in hidings])
             item = replace(item, hidden=False)
             tx[type(item)].mark([item.id], hidden=False)
         if item.status == "active" or (was_hidden and not item.is_forgotten):

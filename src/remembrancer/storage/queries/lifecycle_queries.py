@@ -1,13 +1,17 @@
 """Queries for forgetting, erasing and moving to another time zone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import reduce
 from zoneinfo import ZoneInfo
 
-from remembrancer.records.forgetting import RecentErasure
+import numpy as np
+
+from remembrancer.records.forgetting import Fingerprint, RecentErasure
 from remembrancer.records.items import Memory, Searchable
 from remembrancer.records.turns import Turn
 from remembrancer.storage.conditions import equal, where
+from remembrancer.storage.engine import Code, Partition
 from remembrancer.storage.index.indexer import SEARCHABLE
 from remembrancer.storage.index.passages import named_period
 from remembrancer.storage.rows import to_column
@@ -17,13 +21,53 @@ FORGOTTEN = where("forgotten = 1")
 # What `days_zone` holds for a user of a format 1 store, until their records are brought up to date.
 NOT_UPGRADED = ""
 _BATCH = 200
+_MOST_TERMS = 8
+_POSTINGS_PER_TERM = 5_000
 
 
-def forgotten_terms(tx: Transaction, namespace: str) -> list[tuple[str, str]]:
-    """For each passage of a forgotten item: the item's id, and the passage's index terms."""
-    ids = [each for kind in SEARCHABLE.values() for each in tx[kind].ids(FORGOTTEN, namespace=namespace)]
-    sql = "SELECT item_id, terms FROM passages WHERE user_id = ? AND item_id = ANY(?) ORDER BY item_id"
-    return [(item_id, terms) for item_id, terms in tx.connection.execute(sql, [tx.user, ids])] if ids else []
+def fingerprints_since(tx: Transaction, namespace: str, moment: datetime) -> list[Fingerprint]:
+    return tx[Fingerprint].select(where("created_at > ?", moment) & equal(namespace=namespace))
+
+
+def holding_all(tx: Transaction, namespace: str, wanted: Iterable[Sequence[str]]) -> list[str]:
+    """Ids of the items, in any state, with a passage that holds all the terms of one of these lists."""
+    numbers: set[int] = set()
+    partitions = _partitions(tx, namespace)
+    for terms in {
+        tuple(sorted(set(each), key=lambda term: (-len(term), term))[:_MOST_TERMS]) for each in wanted if each
+    }:
+        for partition in partitions:
+            postings = tx.connection.text.postings(partition.number, list(terms), None)
+            numbers.update(reduce(np.intersect1d, postings).tolist())
+    return list(dict.fromkeys(item_id for item_id, _, _ in _places(tx, numbers)))
+
+
+def near(
+    tx: Transaction, namespace: str, wanted: Sequence[Sequence[str]], codes: Sequence[Code], count: int
+) -> list[tuple[str, int, int]]:
+    """Of each kind and in any state, the `count` passages nearest to each vector and to each list of terms."""
+    numbers: set[int] = set()
+    for partition in _partitions(tx, namespace):
+        for code in codes:
+            numbers.update(tx.connection.vectors.nearest([partition], code, count, None))
+        for terms in filter(None, wanted):
+            postings = tx.connection.text.postings(partition.number, sorted(set(terms)), _POSTINGS_PER_TERM)
+            rarity = [np.log1p(partition.passages / max(len(each), 1)) for each in postings]
+            found, inverse = np.unique(np.concatenate(postings), return_inverse=True)
+            gains = np.bincount(inverse, np.repeat(rarity, [len(each) for each in postings]), len(found))
+            numbers.update(found[np.lexsort((-found, -gains))][:count].tolist())
+    return _places(tx, numbers)
+
+
+def _partitions(tx: Transaction, namespace: str) -> list[Partition]:
+    return [each for each in tx.index.partitions() if each.namespace == namespace]
+
+
+def _places(tx: Transaction, numbers: set[int]) -> list[tuple[str, int, int]]:
+    # Without the order, SQLite prefers to read all of the user's rows from a covering index.
+    sql = "SELECT item_id, start, stop FROM passages WHERE user_id = ? AND number = ANY(?) ORDER BY number"
+    rows = tx.connection.execute(sql, [tx.user, sorted(numbers)]) if numbers else []
+    return [(item_id, start, stop) for item_id, start, stop in rows]
 
 
 def ids_with_dates(tx: Transaction) -> list[str]:

@@ -1,6 +1,6 @@
 """Queries on messages and moments."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from remembrancer.storage.rows import to_time
 from remembrancer.storage.transaction import Transaction
 
 _LONGEST_TURN = 20
+_SENT_IN_A_ROW = 3
 
 
 class LoggedLine(NamedTuple):
@@ -56,6 +57,34 @@ def replies_to(tx: Transaction, message: Message) -> list[Message]:
     later = tx[Message].select(after, order="position", limit=_LONGEST_TURN)
     # People often send several messages before the reply comes.
     return list(takewhile(lambda each: each.role != "user", dropwhile(lambda each: each.role == "user", later)))
+
+
+def turn_before(tx: Transaction, message: Message) -> list[Message]:
+    """What the person said last: one message, or a few that they sent with no reply in between."""
+    return _first_turn(lines_beside(tx, message, after=False))
+
+
+def turn_after(tx: Transaction, message: Message) -> list[Message]:
+    return _first_turn(lines_beside(tx, message, after=True))
+
+
+def lines_beside(tx: Transaction, message: Message, *, after: bool) -> list[Message]:
+    """Nearest first."""
+    condition = _beside(message) & where(f"position {'>' if after else '<'} ?", message.position)
+    return tx[Message].select(condition, order="position" if after else "position DESC", limit=_LONGEST_TURN)
+
+
+def last_said(tx: Transaction, message: Message, within: timedelta) -> list[Message]:
+    """The person's latest message from just before this one, in another conversation of the same place."""
+    condition = where("created_at BETWEEN ? AND ?", message.created_at - within, message.created_at)
+    condition &= where("conversation_id <> ? AND logged_at <= ?", message.conversation_id, message.logged_at)
+    condition &= equal(namespace=message.namespace, project=message.project, role="user")
+    return tx[Message].select(condition, order="created_at DESC, position DESC", limit=1)
+
+
+def _first_turn(lines: list[Message]) -> list[Message]:
+    turn = takewhile(lambda each: each.role == "user", dropwhile(lambda each: each.role != "user", lines))
+    return list(turn)[:_SENT_IN_A_ROW]
 
 
 def _beside(message: Message) -> Condition:

@@ -6,6 +6,7 @@ from remembrancer.web.admin import (
     assets,
     days,
     exploring,
+    forgetting,
     memories,
     moments,
     notebook,
@@ -19,7 +20,7 @@ from remembrancer.web.gate import area_of
 
 # A field may be as large as a body, or a long memory could not be edited.
 _signed_in = APIRouter(dependencies=[Depends(check_form)], form_limits={"max_part_size": area_of("/admin").body_limit})
-for _views in (days, memories, review, moments, words, notebook, exploring, settings, sign_in):
+for _views in (days, memories, forgetting, review, moments, words, notebook, exploring, settings, sign_in):
     _signed_in.include_router(_views.router, prefix="/admin")
 
 router = APIRouter(include_in_schema=False)

@@ -14,6 +14,7 @@ from remembrancer.recall import search
 from remembrancer.records.items import TYPES, Item, Memory, Message, Moment, Page, Status, Type, Word
 from remembrancer.text.dates.times import parse_time
 from remembrancer.upkeep import counts
+from remembrancer.web.admin.forgetting import show_what_is_left
 from remembrancer.web.admin.visit import Text, ThisVisit, Visit, split_list, unix_lines
 
 MEMORIES_PER_PAGE = 30
@@ -142,7 +143,9 @@ def split(visit: ThisVisit, memory_id: str) -> Response:
 
 @router.post("/items/{item_id}/archive")
 def archive(visit: ThisVisit, item_id: str) -> Response:
-    return visit.back("hid" if lifecycle.forget(visit.ctx, item_id).hidden_messages else "archived")
+    forgotten = lifecycle.forget(visit.ctx, item_id)
+    done = "to-follow" if forgotten.notice else "hid" if forgotten.hidden_messages else "archived"
+    return show_what_is_left(visit, forgotten, done) if forgotten.still_mentioned else visit.back(done)
 
 
 @router.post("/items/{item_id}/restore")
@@ -162,13 +165,23 @@ def versions_page(visit: ThisVisit, item_id: str) -> Response:
 @router.get("/items/{item_id}/erase")
 def erase_page(visit: ThisVisit, item_id: str) -> Response:
     plan = lifecycle.plan_erase(visit.ctx, item_id)
-    return replace(visit, namespace=plan.item.namespace).page("erase", plan=plan, its_page=_PAGES[type(plan.item)])
+    return replace(visit, namespace=plan.item.namespace).page(
+        "erase",
+        going=plan.parts,
+        spared=plan.spared,
+        ids=[],
+        address=f"/items/{plan.item.id}/erase",
+        its_page=_PAGES[type(plan.item)],
+    )
 
 
 @router.post("/items/{item_id}/erase")
 def erase(visit: ThisVisit, item_id: str) -> Response:
     erased = lifecycle.erase(visit.ctx, item_id)
-    return visit.go("/hidden" if erased.hidden_messages else _PAGES[type(erased.item)], "erased")
+    done = "not-compared" if erased.notice else "erased"
+    if erased.still_mentioned:
+        return show_what_is_left(visit, erased, done)
+    return visit.go("/hidden" if erased.hidden_messages else _PAGES[type(erased.item)], done)
 
 
 def _show(visit: Visit, memory: Memory, done: str) -> Response:

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from remembrancer.memory import lifecycle, review, runs
+from remembrancer.memory.forgetting import credentials
 from remembrancer.nightly import night
 from remembrancer.web.admin.days import LINES_PER_PAGE, Offset
 from remembrancer.web.admin.visit import ThisVisit
@@ -16,7 +17,8 @@ router = APIRouter()
 @router.get("/review")
 def review_page(visit: ThisVisit) -> Response:
     proposals = review.proposals(visit.ctx, namespace=visit.namespace, limit=PROPOSALS_SHOWN)
-    return visit.page("review", proposals=proposals, runs=runs.latest(visit.ctx))
+    exposed = credentials.for_review(visit.ctx, visit.namespace)[:PROPOSALS_SHOWN]
+    return visit.page("review", proposals=proposals, credentials=exposed, runs=runs.latest(visit.ctx))
 
 
 @router.post("/proposals/{proposal_id}/approve")

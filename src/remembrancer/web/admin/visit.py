@@ -19,11 +19,13 @@ from remembrancer.access.credentials import Holder
 from remembrancer.context import Context
 from remembrancer.errors import Forbidden
 from remembrancer.memory import listing, review
+from remembrancer.memory.forgetting import credentials
 from remembrancer.recall import reasons
 from remembrancer.records.base import digest
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Status
 from remembrancer.text.clean import clean_text
+from remembrancer.text.secrets import mask_secrets
 from remembrancer.web.admin import assets
 from remembrancer.web.admin.wording import LANGUAGES, Wording
 from remembrancer.web.callers import SESSION_COOKIE, CallerHolder
@@ -41,7 +43,7 @@ _templates = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
 )
 _templates.globals |= {"asset": assets.address, "languages": LANGUAGES}
-_templates.filters |= {"number": "{:,}".format, "reasons": reasons.summed}
+_templates.filters |= {"number": "{:,}".format, "reasons": reasons.summed, "masked": mask_secrets}
 
 
 def unix_lines(text: str) -> str:
@@ -107,8 +109,8 @@ class Visit:
 
     @cached_property
     def waiting(self) -> int:
-        """Proposals. Counting stops at 100, which the page shows as 99+."""
-        return review.count_pending(self.ctx, self.namespace, at_most=100)
+        """Proposals and stored credentials. Counting proposals stops at 100, which the page shows as 99+."""
+        return review.count_pending(self.ctx, self.namespace, at_most=100) + credentials.count(self.ctx, self.namespace)
 
     @property
     def form_token(self) -> str:

@@ -90,9 +90,16 @@ class Source(Reply):
     entry: shapes.DiaryEntry | None
 
 
+class Mention(Reply):
+    item: Item
+    text: str = Field(description="The sentence that touches the matter.")
+
+
 class Forgotten(Reply):
     item: Item
     hidden_messages: int
+    still_mentioned: list[Mention]
+    notice: str | None
 
 
 class Part(Reply):

@@ -1,0 +1,96 @@
+"""Whether a sentence says a forgotten thing in other words. Hiding can be undone, so doubt counts as yes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from remembrancer.memory.forgetting import statements
+from remembrancer.memory.forgetting.statements import Said, Statement
+from remembrancer.models.encoder.encoder import Encoded
+from remembrancer.models.judging import readings
+from remembrancer.models.judging.readings import Reader
+from remembrancer.records.items import Message
+
+# Chosen on the `dev` batches; `benchmarks/same_fact.py` measures the result.
+SAME = 0.3
+# Closeness is the cosine, and this much more for holding all of a statement's terms.
+_FOR_TERMS = 0.2
+_WORTH_JUDGING = 0.3
+TOUCHES = 0.4
+_ECHOES = 0.5
+_JUDGED_AGAINST = 4
+# Of a document, only so many sentences are known in other words.
+MOST_READ = 12
+_OPENING = 400
+
+
+class Likeness(NamedTuple):
+    cause_id: str
+    said: Said
+    closeness: float
+    # The chance that it says the same.
+    same: float
+
+    @property
+    def repeats(self) -> bool:
+        return self.same >= SAME
+
+
+def with_vectors(reader: Reader, forgotten: Sequence[Statement], *, whole: bool = False) -> list[Statement]:
+    """With `whole`, they can be compared after their text has gone."""
+    read = [
+        replace(each, vector=readings.pack_numbers(reading.vector), reading=readings.pack(reading) if whole else None)
+        for each, reading in zip(forgotten, reader.read(each.text for each in forgotten[:MOST_READ]), strict=False)
+    ]
+    return [*read, *forgotten[MOST_READ:]]
+
+
+def close_pairs(
+    reader: Reader, forgotten: Sequence[Statement], said: Sequence[Said]
+) -> list[tuple[Statement, Said, float]]:
+    """For each sentence, the few statements that are worth the judge's time."""
+    if not (forgotten := [each for each in forgotten if each.vector]):
+        return []
+    vectors = np.stack([readings.unpack_numbers(each.vector) for each in forgotten])
+    pairs = []
+    for each, reading in zip(said, reader.read(each.text for each in said), strict=True):
+        held = statements.marks(f"{each.speaker} {each.text}")
+        shares = [len(held.intersection(one.terms)) / max(len(one.terms), 1) for one in forgotten]
+        closeness = vectors @ reading.vector + _FOR_TERMS * np.array(shares)
+        nearest = np.argsort(-closeness)[:_JUDGED_AGAINST]
+        pairs += [(forgotten[at], each, float(closeness[at])) for at in nearest if closeness[at] >= _WORTH_JUDGING]
+    return pairs
+
+
+def judge(reader: Reader, pairs: Sequence[tuple[Statement, Said, float]]) -> list[Likeness]:
+    """Each statement has its text or its reading."""
+    asked = {at: found for at, (statement, said, _) in enumerate(pairs) if (found := _sides(reader, statement, said))}
+    chances = dict(zip(asked, (each.same for each in reader.relate(list(asked.values()))), strict=True))
+    return [
+        Likeness(statement.cause_id, said, closeness, chances.get(at, 0.0))
+        for at, (statement, said, closeness) in enumerate(pairs)
+    ]
+
+
+def echoes(reader: Reader, prompt: Message, reply: Message) -> bool:
+    """Whether a reply takes up the matter of the message that it answers."""
+    asked, answered = reader.read(each.content[:_OPENING] for each in (prompt, reply))
+    return float(asked.vector @ answered.vector) >= _ECHOES
+
+
+def _sides(reader: Reader, statement: Statement, said: Said) -> tuple[Encoded, Encoded] | None:
+    """To the judge, "I" is the owner of the memory. So a speaker whom the statement names stands in for the owner."""
+    is_named = bool(said.speaker) and statements.marks(said.speaker) <= set(statement.terms)
+    if statements.are_apart(statement, said.speaker) and not is_named:
+        return None
+    if statement.reading and not statement.text:
+        [spoken] = reader.read([f"{said.speaker}: {said.text}" if is_named else said.text])
+        return readings.unpack(statement.reading), spoken
+    text = statement.text
+    if is_named and said.speaker not in said.text:
+        text = re.sub(re.escape(said.speaker), "The user", text, flags=re.IGNORECASE)
+    first, second = reader.read([text, said.text])
+    return first, second

@@ -1,0 +1,166 @@
+"""Looking through what is stored for other wordings of something just forgotten. This needs the model."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from remembrancer.context import Context, Writer
+from remembrancer.errors import ModelError, StorageError
+from remembrancer.memory.diary import diary_writing
+from remembrancer.memory.forgetting import comparing, fingerprints, hiding, statements
+from remembrancer.memory.forgetting.comparing import Likeness
+from remembrancer.memory.forgetting.fingerprints import ByNamespace
+from remembrancer.memory.forgetting.nearby import Nearby
+from remembrancer.memory.forgetting.statements import Said, Statement
+from remembrancer.models.judging.judges import Judges
+from remembrancer.models.judging.readings import Reader
+from remembrancer.records.forgetting import Watch
+from remembrancer.records.items import Item, Message, Searchable, Word
+from remembrancer.storage.queries import lifecycle_queries, log_queries
+from remembrancer.storage.transaction import Transaction
+
+MOST_MENTIONS = 5
+_PATIENCE_SECONDS = 20.0
+# The search widens for as long as it keeps finding the fact.
+_WIDTHS = (12, 48, 192, 768)
+_FRUITFUL = 0.2
+_SENTENCES_AT_ONCE = 200
+_QUOTES_READ = 40
+
+
+@dataclass(frozen=True)
+class Mention:
+    """Something in sight that probably touches a forgotten matter, with the sentence that does."""
+
+    item: Item
+    text: str
+
+    @property
+    def kind(self) -> str:
+        return type(self.item).__name__.lower()
+
+    @property
+    def is_in_sight(self) -> bool:
+        return self.item.in_sight if isinstance(self.item, Searchable) else not self.item.is_forgotten
+
+
+@dataclass
+class Findings:
+    stated: Sequence[Statement]
+    repeats: list[Said] = field(default_factory=list)
+    near: list[Likeness] = field(default_factory=list)
+
+
+def judges_at_hand(ctx: Context) -> Judges | None:
+    """They are loaded for this, but a download is not waited for."""
+    try:
+        return ctx.embeddings.judges.get(_PATIENCE_SECONDS) if ctx.embeddings.judges_are_downloaded else None
+    except ModelError:
+        return None
+
+
+def find(ctx: Context, judges: Judges, namespace: str, forgotten: Sequence[Statement]) -> Findings:
+    """The statements have their texts and vectors. Nothing is changed."""
+    found = Findings(forgotten)
+    nearby = Nearby(ctx, namespace, [each.text for each in forgotten if each.vector])
+    for width in _WIDTHS:
+        said = nearby.further(width)
+        likenesses = _compared(judges, forgotten, said + (_told_besides(ctx, namespace, forgotten) * (not found.near)))
+        repeats = [each.said for each in likenesses if each.repeats]
+        found.near += likenesses
+        found.repeats += repeats
+        if len({each.item_id for each in repeats}) <= _FRUITFUL * width:
+            break
+    items = [nearby.items.get(item_id) for item_id in {each.item_id for each in found.repeats}]
+    found.repeats += echoing_replies(ctx, Reader(judges), [each for each in items if isinstance(each, Message)])
+    return found
+
+
+def echoing_replies(ctx: Context, reader: Reader, messages: Sequence[Message]) -> list[Said]:
+    with ctx.read() as tx:
+        pairs = [(each, one) for each in messages if each.role == "user" for one in log_queries.replies_to(tx, each)]
+    return [hiding.whole(reply) for prompt, reply in pairs if comparing.echoes(reader, prompt, reply)]
+
+
+def apply(
+    ctx: Context, tx: Transaction, namespace: str, cause_id: str, found: Findings, own: Iterable[str] = ()
+) -> None:
+    hiding.hide(ctx, tx, cause_id, found.repeats, own)
+    ids = {each.item_id for each in found.repeats}
+    for entry in hiding.outlived_days(tx, namespace) if ids else ():
+        if not ids.isdisjoint(each.item_id for each in hiding.quoted_in(entry)):
+            diary_writing.drop_quotes(tx.for_run(None), entry, ids)
+
+
+def finish(ctx: Context, judges: Judges, watch: Watch, write: Writer) -> list[Likeness]:
+    """Do the search that a watch stands for, and give all that came near. Doing it twice changes nothing."""
+    with ctx.read() as tx:
+        items = list(lifecycle_queries.searchable(tx, [watch.cause_id]))
+        stated = fingerprints.stated(ctx, tx, items, watch.cause_id)[watch.namespace]
+        sources = [each for each in (*items, *hiding.hidden_by(tx, [watch.cause_id])) if isinstance(each, Message)]
+    reader = Reader(judges)
+    stated = comparing.with_vectors(reader, stated)
+    found = find(ctx, judges, watch.namespace, stated)
+    found.repeats += echoing_replies(ctx, reader, sources)
+    with write() as tx:
+        # It may have been restored, edited or erased meanwhile.
+        if (now := tx[Watch].get(watch.id)) and now.sentences == watch.sentences:
+            apply(ctx, tx, watch.namespace, watch.cause_id, found)
+            tx[Watch].put(replace(now, searched=True, sentences=tuple(each.plain() for each in stated)))
+    return found.near
+
+
+def finish_now(ctx: Context, cause_ids: list[str]) -> list[Likeness] | None:
+    """For items that were just forgotten. None if it must wait for the model, which is no failure of the call."""
+    with suppress(ModelError, StorageError):
+        if judges := judges_at_hand(ctx):
+            with ctx.read() as tx:
+                watches = [each for each in tx[Watch].find(cause_id=cause_ids) if ctx.caller.may_read(each.namespace)]
+            return [one for each in watches for one in finish(ctx, judges, each, ctx.write)]
+    ctx.embeddings.judging_waiting.set()
+    return None
+
+
+def before_erasing(ctx: Context, stated: ByNamespace, sources: Sequence[Message]) -> dict[str, Findings] | None:
+    """By namespace, with statements that can be compared without their text. None if the model is not there."""
+    if not stated:
+        return {}
+    with suppress(ModelError):
+        if judges := judges_at_hand(ctx):
+            reader, found = Reader(judges), {}
+            for namespace, each in stated.items():
+                found[namespace] = find(ctx, judges, namespace, comparing.with_vectors(reader, each, whole=True))
+                found[namespace].repeats += echoing_replies(ctx, reader, sources)
+            return found
+    return None
+
+
+def still_mentioned(ctx: Context, near: Iterable[Likeness]) -> list[Mention]:
+    """The closest few that are still in sight."""
+    touching = [each for each in near if each.repeats or each.closeness >= comparing.TOUCHES]
+    touching.sort(key=lambda each: (each.said.is_whole, -each.same - each.closeness))
+    texts: dict[str, str] = {}
+    for each in touching:
+        texts.setdefault(each.said.item_id, each.said.text)
+    with ctx.read() as tx:
+        items: dict[str, Item] = {e.id: e for e in lifecycle_queries.searchable(tx, list(texts)) if e.in_sight}
+        items |= {each.id: each for each in tx[Word].find(id=list(texts), status="active")}
+    return [Mention(items[item_id], text) for item_id, text in texts.items() if item_id in items][:MOST_MENTIONS]
+
+
+def _compared(judges: Judges, forgotten: Sequence[Statement], said: Sequence[Said]) -> list[Likeness]:
+    found = []
+    for start in range(0, len(said), _SENTENCES_AT_ONCE):
+        reader = Reader(judges)
+        pairs = comparing.close_pairs(reader, forgotten, said[start : start + _SENTENCES_AT_ONCE])
+        found += comparing.judge(reader, pairs)
+    return found
+
+
+def _told_besides(ctx: Context, namespace: str, forgotten: Sequence[Statement]) -> list[Said]:
+    """Words and old diary entries are in no index, so those that share the most terms are read."""
+    with ctx.read() as tx:
+        said = [one for entry in hiding.outlived_days(tx, namespace) for one in hiding.quoted_in(entry)]
+        said += [Said(each.id, "", each.text) for each in tx[Word].find(namespace=namespace, status="active")]
+    wanted = {term for each in forgotten for term in each.terms}
+    return sorted(said, key=lambda each: -len(wanted & statements.marks(each.text)))[:_QUOTES_READ]
