@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 from datetime import date
 from functools import partial
 
@@ -10,11 +11,15 @@ from remembrancer.memory import editing, lifecycle, moments, runs
 from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.drafts import Details
 from remembrancer.memory.graph import entity_graph
+from remembrancer.memory.judging import backlog
+from remembrancer.memory.lifecycle import erasing, states
 from remembrancer.nightly import night
 from remembrancer.records.caller import Caller
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Message
+from remembrancer.settings import load_settings
+from remembrancer.upkeep.opening import open_context
 from tests.support.nights import TUESDAY, everything, in_sight, learned, rows, save, say
 
 CHAT = (
@@ -27,6 +32,7 @@ CHAT = (
 
 
 def hidden(ctx):
+    backlog.judge_all(ctx)
     return sorted(message.content for message in lifecycle.hidden_messages(ctx))
 
 
@@ -89,14 +95,64 @@ def test_one_speakers_fact_does_not_hide_anothers(ctx):
     assert hidden(ctx) == ["I have a guinea pig."]
 
 
-def test_the_model_finds_it_in_other_words(home):
+REWORDED = {
+    "The user had an abortion in March 2024": ("I had an abortion.", "My sister had an abortion in March."),
+    "The user earns 85,000 a year": ("My salary is 85k.", "My rent is 850 a month."),
+    "The user is pregnant": ("我怀孕了。", "我姐姐怀孕了。"),
+    "The user is allergic to peanuts": ("Peanuts make my throat swell up.", "My son is allergic to peanuts."),
+}
+
+
+@pytest.mark.parametrize("act", [lifecycle.forget, lifecycle.erase])
+@pytest.mark.parametrize("logged", ["before", "after"])
+def test_the_same_fact_in_other_words_goes_and_a_look_alike_stays(sqlite_home, act, logged):
+    ctx = sqlite_home.context()
+    for step in ("before", "forget", "after"):
+        for fact, lines in REWORDED.items():
+            for line in lines if step == logged else ():
+                say(ctx, line)
+            if step == "forget":
+                act(ctx, save(ctx, fact).id)
+
+    assert hidden(ctx) == sorted(said for said, _ in REWORDED.values())
+
+
+def test_without_the_model_exact_repeats_go_at_once_and_the_rest_when_any_process_has_it(home, tmp_path):
+    settings = load_settings(home.path, **home.settings, cache=tmp_path / "empty")
+    with closing((waiting := open_context(settings, Caller(), download=False)).store):
+        say(waiting, "the user is PREGNANT", "我怀孕了。", "I play the cello.")
+        done = lifecycle.forget(waiting, save(waiting, "The user is pregnant.").id)
+        assert (done.hidden_messages, done.notice) == (1, states.TO_FOLLOW)
+        assert lifecycle.erase(waiting, save(waiting, "The user has lupus").id).notice == erasing.NOT_COMPARED
+
     ctx = home.context()
-    say(ctx, "The doctor told me I have lupus.", "I went to the doctor yesterday.")
 
-    lifecycle.forget(ctx, save(ctx, "The user was diagnosed with lupus.").id)
-    say(ctx, "The doctor told me I have lupus.", at=TUESDAY)
+    assert "怀孕" not in json.dumps(home.client("companion", ctx).recall(query="怀孕"), ensure_ascii=False)
+    assert hidden(ctx) == ["the user is PREGNANT", "我怀孕了。"]
 
-    assert hidden(ctx) == ["The doctor told me I have lupus."] * 2
+
+def test_the_reply_names_what_is_still_in_sight(sqlite_home):
+    ctx = sqlite_home.context()
+    twin, moment = save(ctx, "The user has type 1 diabetes"), moments.keep(ctx, "The day I learned I was diabetic")
+    save(ctx, "The user plays the cello")
+    say(ctx, "I have diabetes.")
+
+    done = sqlite_home.client("companion", ctx).forget(id=save(ctx, "The user has diabetes").id)
+
+    assert {each["id"]: each["text"] for each in done["still_mentioned"]} == {
+        each.id: each.content for each in (twin, moment)
+    }
+
+
+def test_a_line_that_the_person_brought_back_is_not_hidden_again(ctx):
+    [line] = say(ctx, "My dentist is Dr Okoro.")
+    lifecycle.forget(ctx, (memory := save(ctx, "The user's dentist is Dr Okoro")).id)
+
+    lifecycle.restore(ctx, line.id)
+
+    assert hidden(ctx) == []
+    lifecycle.erase(ctx, memory.id)
+    assert hidden(ctx) == []
 
 
 def test_forgetting_a_learned_memory_a_message_or_a_moment_holds_alike(ctx):

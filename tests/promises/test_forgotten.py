@@ -15,6 +15,7 @@ from tests.support.home import NO_MODEL
 from tests.web.visiting import signed_in, submit
 
 MARKER, QUERY = "quokka", "What is my locker code?"
+WORDINGS = ("pregnan", "expecting a", "embarazada", "怀孕", "schwanger")
 # The owner's own ways to what they forgot, without which nothing could be restored or erased.
 FOR_THE_OWNER = {"GET /api/messages/hidden", "GET /admin/hidden", "GET /api/export", "GET /admin/export"}
 
@@ -114,6 +115,38 @@ def test_what_is_forgotten_shows_nowhere_and_what_is_erased_is_nowhere(served, u
     assert MARKER.encode() not in home.bytes_on_disk().lower()
     assert "cello" in bystander.text("recall", query="cello")
     record_property("ways out that showed it", len(showing))
+
+
+def test_a_fact_that_no_two_ways_in_put_alike_shows_nowhere_once_one_of_them_is_forgotten(served, upstream, tmp_path):
+    home, ctx, person = served.home, served.ctx, Person(served, "local")
+    tools = served.mcp(person.key, "/mcp/all")
+    saved = tools.remember(content="The user is pregnant.")["id"]
+    chat = ["I'm expecting a baby.", "Congratulations on the pregnancy!", "I play the cello.", "A fine instrument."]
+    tools.log_conversation(
+        messages=[{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(chat)]
+    )
+    tools.log_conversation(messages=[{"role": "user", "content": "My neighbour Greta had twins last week."}])
+    person.say("chat", "Estoy embarazada.")
+    person.lines(at_least=6)
+    imported = [{"uuid": "c", "chat_messages": [{"sender": "human", "text": "我怀孕了。"}]}]
+    bring(ctx, write(tmp_path / "chats.json", imported))
+    health.reindex(ctx)
+    night.run(ctx)
+
+    def showing():
+        crawler = Crawler(served, person.key, "Any news about my family?", upstream)
+        for query in ("Am I going to be a mother?", "Any news about my family?"):
+            crawler.tools([saved], query=query)
+        crawler.routes(q="Am I going to be a mother?")
+        return {word: crawler.saw(word) - FOR_THE_OWNER for word in (*WORDINGS, "greta", "cello")}
+
+    assert {word for word, ways in showing().items() if not ways} == {"schwanger"}
+
+    tools.forget(id=saved)
+    hook(home, "UserPromptSubmit", prompt="Ich bin schwanger.")
+    night.run(ctx)
+
+    assert {word for word, ways in showing().items() if ways} == {"greta", "cello"}
 
 
 def test_erasing_from_a_well_used_store_leaves_no_bytes(sqlite_home):

@@ -42,6 +42,7 @@ class Crawler:
             **dict.fromkeys(("q", "query"), query),
             **dict.fromkeys(("content", "definition"), "Overwritten by a crawler"),
             "term": "the ark",
+            "about": query,
             "name": "Plans",
             "timezone": "Asia/Tokyo",
             "entity": "Atlas",

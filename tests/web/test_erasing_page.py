@@ -1,11 +1,15 @@
 """The admin page's views of erasing, earlier texts and deleted pages, as plain HTML."""
 
+import re
+
 import pytest
 
 from remembrancer.access import keys
 from remembrancer.memory import moments, notebook
 from remembrancer.records.caller import Caller
+from remembrancer.records.items import Memory
 from tests.support.exports import exported
+from tests.support.nights import rows, save
 from tests.web.visiting import signed_in, submit
 
 
@@ -36,3 +40,21 @@ def test_the_page_lists_what_an_erase_takes_and_offers_the_way_back(served):
     assert "Also bring back what I erased" in bring()
     assert "Also bring back what I erased" not in bring(include_erased="true")
     assert "wombat" in client.get("/admin/moments").text
+
+
+def test_a_subject_is_forgotten_or_erased_by_ticks_and_what_is_left_is_shown(served):
+    ctx = served.ctx.acting_as(Caller("subjects"))
+    client = signed_in(served, keys.create(ctx).token)
+    texts = ["Daniel is the user's ex", "Daniel owes the user <b>400</b>", "The user's ex is called Daniel", "Tea"]
+    first, second, third, other = (save(ctx, text).id for text in texts)
+
+    listed = client.get("/admin/forget", params={"about": "Daniel"}).text
+    assert set(re.findall(r'value="(mem_\w+)" checked', listed)) == {first, second, third}
+    assert "&lt;b&gt;400" in listed
+    left = submit(client, f"/admin/items/{first}/archive").headers["location"]
+    assert "is called Daniel" in client.get(left).text
+    assert "/admin/runs/run_" in submit(client, "/admin/forget", ids=[second]).headers["location"]
+    assert {each.id for each in rows(ctx, Memory, status="active")} == {third, other}
+    assert "is called Daniel" in submit(client, "/admin/forget/erasure", ids=[second, third]).text
+    submit(client, "/admin/forget/erase", ids=f"{second} {third}")
+    assert {each.id for each in rows(ctx, Memory)} == {first, other}

@@ -5,7 +5,7 @@ import re
 from remembrancer.text.spoken import OMITTED
 
 # One in backticks is only being talked about.
-_TAG = re.compile(r"`<private>`|<(?P<closing>/)?private\s*>", re.IGNORECASE)
+_TAG = re.compile(r"`</?private>`|<(?P<closing>/)?private\s*>", re.IGNORECASE)
 
 
 def without_private(text: str) -> str:
@@ -17,6 +17,10 @@ def without_private(text: str) -> str:
             depth += 1
         elif depth:
             at, depth = tag.end(), depth - 1
+        elif (gap := text.find(OMITTED, at, tag.start())) >= 0:
+            # Its opening went with some code or a paste that was left out before.
+            kept.append(text[at:gap])
+            at = tag.end()
     if not kept:
         return text
     kept.append("" if depth else text[at:])

@@ -9,12 +9,13 @@ from remembrancer.memory.lifecycle import erasing, erasures
 from remembrancer.records.base import Record
 from remembrancer.records.catalogue import has_field, record_types
 from remembrancer.records.diary import DiaryEntry
-from remembrancer.records.forgetting import ERASED_CAUSE, Hiding
+from remembrancer.records.forgetting import ERASED_CAUSE, Exposure, Hiding, Sparing, Watch
 from remembrancer.records.items import Erasure, Item, Memory, Message
+from remembrancer.records.projects import Checkout
 from remembrancer.records.runs import Change
 from remembrancer.storage import undo as journal
 from remembrancer.storage.conditions import Condition, equal
-from remembrancer.storage.queries import log_queries
+from remembrancer.storage.queries import lifecycle_queries, log_queries
 from remembrancer.storage.transaction import Transaction
 
 _ERASED_PER_TRANSACTION = 200
@@ -64,7 +65,8 @@ def namespace_contents(ctx: Context, namespace: str) -> dict[str, int]:
     """How many records of each kind `erase_namespace` would take. Empty if only the backups hold any."""
     namespace = ctx.caller.namespace(namespace)
     with ctx.read() as tx:
-        counts = {each.table: tx[each].count(namespace=namespace) for each in _namespaced_types()}
+        told = [each for each in _namespaced_types() if each not in (Watch, Sparing, Exposure)]
+        counts = {each.table: tx[each].count(namespace=namespace) for each in told}
     snapshots = ctx.store.engine.snapshots
     if not any(counts.values()) and not (snapshots and snapshots.hold_namespace(ctx.caller.user, namespace)):
         raise NotFound(f"The namespace {namespace!r} holds nothing. Check its spelling in the list of namespaces.")
@@ -81,6 +83,7 @@ def erase_namespace(ctx: Context, namespace: str) -> dict[str, int]:
 
 
 def erase_all_in(ctx: Context, tx: Transaction, namespace: str) -> None:
+    projects = lifecycle_queries.projects_only_in(tx, namespace)
     # The diary goes first, which leaves nothing to write again.
     for record_type in sorted(_namespaced_types(), key=lambda each: issubclass(each, Item)):
         if issubclass(record_type, Item):
@@ -89,6 +92,11 @@ def erase_all_in(ctx: Context, tx: Transaction, namespace: str) -> None:
             ids = tx[record_type].ids(namespace=namespace)
             tx[record_type].delete(*ids)
             journal.drop_changes(tx, ids)
+    # Their folders and remotes would still tell what was worked on.
+    tx[Checkout].delete(
+        *(checkouts := [each.id for each in tx[Checkout].scan() if each.project.casefold() in projects])
+    )
+    journal.drop_changes(tx, checkouts)
     # Entries that a run removed live on only in its journal.
     changes = tx[Change].find(item_table=DiaryEntry.table, outcome=None)
     tx[Change].delete(*(each.id for each in changes if (each.earlier or {}).get("namespace") == namespace))

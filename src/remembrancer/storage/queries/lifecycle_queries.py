@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from remembrancer.records.forgetting import Fingerprint, RecentErasure
-from remembrancer.records.items import Memory, Searchable
+from remembrancer.records.items import Memory, Message, Searchable
 from remembrancer.records.turns import Turn
 from remembrancer.storage.conditions import equal, where
 from remembrancer.storage.engine import Code, Partition
@@ -68,6 +68,14 @@ def _places(tx: Transaction, numbers: set[int]) -> list[tuple[str, int, int]]:
     sql = "SELECT item_id, start, stop FROM passages WHERE user_id = ? AND number = ANY(?) ORDER BY number"
     rows = tx.connection.execute(sql, [tx.user, sorted(numbers)]) if numbers else []
     return [(item_id, start, stop) for item_id, start, stop in rows]
+
+
+def projects_only_in(tx: Transaction, namespace: str) -> set[str]:
+    """In lower case."""
+    named = where("project <> ''")
+    places = {row for each in (Memory, Message) for row in tx[each].values("DISTINCT namespace, project", named)}
+    elsewhere = {project.casefold() for name, project in places if name != namespace}
+    return {project.casefold() for _, project in places} - elsewhere
 
 
 def ids_with_dates(tx: Transaction) -> list[str]:
