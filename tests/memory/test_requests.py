@@ -36,7 +36,7 @@ def hidden(ctx):
         ["我去年欠了三十万赌债。", "AI: 压力一定很大。", "这个别记了", "AI: 好的。"],
         ["I cheated on my final exam.", "Forget I said that."],
         ["What I say next is off the record.", "AI: Go on.", "I am leaving my husband in June.", "AI: A big step."],
-        ["Bitte merk dir das nicht, aber ich wurde gestern gekündigt."],
+        ["Ich wurde gestern gekündigt. Bitte merk dir das nicht."],
     ],
 )
 @pytest.mark.parametrize("at_once", [True, False])

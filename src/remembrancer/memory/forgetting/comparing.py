@@ -11,32 +11,35 @@ from remembrancer.memory.forgetting import statements
 from remembrancer.memory.forgetting.statements import Said, Statement
 from remembrancer.models.encoder.encoder import Encoded
 from remembrancer.models.judging import readings
+from remembrancer.models.judging.judges import Relation
 from remembrancer.models.judging.readings import Reader
 from remembrancer.records.items import Message
+from remembrancer.text.pronouns import in_third_person
 
 # Chosen on the `dev` batches; `benchmarks/same_fact.py` measures the result.
-SAME = 0.3
-# Closeness is the cosine, and this much more for holding all of a statement's terms.
-_FOR_TERMS = 0.2
-_WORTH_JUDGING = 0.3
-TOUCHES = 0.4
-_ECHOES = 0.5
+_SAME, _CORRECTS = 0.12, 0.6
+# Closeness is the cosine, at about 0.7 for unrelated texts, and this much more for holding all of a statement's terms.
+FOR_TERMS = 0.2
+# The judge was taught on texts that are close, and errs on those that are not.
+_WORTH_JUDGING = 0.81
+_TOUCHES = 0.77
+_ECHOES = 0.78
 _JUDGED_AGAINST = 4
 # Of a document, only so many sentences are known in other words.
 MOST_READ = 12
 _OPENING = 400
+_DISTINCT = Relation(same=0, outdates=0, distinct=1)
 
 
 class Likeness(NamedTuple):
     cause_id: str
     said: Said
     closeness: float
-    # The chance that it says the same.
-    same: float
+    relation: Relation
 
     @property
     def repeats(self) -> bool:
-        return self.same >= SAME
+        return self.relation.same >= _SAME and self.relation.outdates < _CORRECTS
 
 
 def with_vectors(reader: Reader, forgotten: Sequence[Statement], *, whole: bool = False) -> list[Statement]:
@@ -51,7 +54,7 @@ def with_vectors(reader: Reader, forgotten: Sequence[Statement], *, whole: bool 
 def close_pairs(
     reader: Reader, forgotten: Sequence[Statement], said: Sequence[Said]
 ) -> list[tuple[Statement, Said, float]]:
-    """For each sentence, the few statements that are worth the judge's time."""
+    """For each sentence, the few statements that it may touch."""
     if not (forgotten := [each for each in forgotten if each.vector]):
         return []
     vectors = np.stack([readings.unpack_numbers(each.vector) for each in forgotten])
@@ -59,18 +62,19 @@ def close_pairs(
     for each, reading in zip(said, reader.read(each.text for each in said), strict=True):
         held = statements.marks(f"{each.speaker} {each.text}")
         shares = [len(held.intersection(one.terms)) / max(len(one.terms), 1) for one in forgotten]
-        closeness = vectors @ reading.vector + _FOR_TERMS * np.array(shares)
+        closeness = vectors @ reading.vector + FOR_TERMS * np.array(shares)
         nearest = np.argsort(-closeness)[:_JUDGED_AGAINST]
-        pairs += [(forgotten[at], each, float(closeness[at])) for at in nearest if closeness[at] >= _WORTH_JUDGING]
+        pairs += [(forgotten[at], each, float(closeness[at])) for at in nearest if closeness[at] >= _TOUCHES]
     return pairs
 
 
 def judge(reader: Reader, pairs: Sequence[tuple[Statement, Said, float]]) -> list[Likeness]:
     """Each statement has its text or its reading."""
-    asked = {at: found for at, (statement, said, _) in enumerate(pairs) if (found := _sides(reader, statement, said))}
-    chances = dict(zip(asked, (each.same for each in reader.relate(list(asked.values()))), strict=True))
+    close = [at for at, (_, _, closeness) in enumerate(pairs) if closeness >= _WORTH_JUDGING]
+    asked = {at: sides for at in close if (sides := _sides(reader, *pairs[at][:2]))}
+    relations = dict(zip(asked, reader.relate(list(asked.values())), strict=True))
     return [
-        Likeness(statement.cause_id, said, closeness, chances.get(at, 0.0))
+        Likeness(statement.cause_id, said, closeness, relations.get(at, _DISTINCT))
         for at, (statement, said, closeness) in enumerate(pairs)
     ]
 
@@ -87,7 +91,7 @@ def _sides(reader: Reader, statement: Statement, said: Said) -> tuple[Encoded, E
     if statements.are_apart(statement, said.speaker) and not is_named:
         return None
     if statement.reading and not statement.text:
-        [spoken] = reader.read([f"{said.speaker}: {said.text}" if is_named else said.text])
+        [spoken] = reader.read([in_third_person(said.text, said.speaker) if is_named else said.text])
         return readings.unpack(statement.reading), spoken
     text = statement.text
     if is_named and said.speaker not in said.text:

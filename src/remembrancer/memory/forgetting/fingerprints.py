@@ -25,9 +25,9 @@ def stated(ctx: Context, tx: Transaction, items: Sequence[Searchable], cause_id:
     for each in statements.wordings(tx, items):
         if ctx.caller.may_read(each.namespace):
             since = each.status_at if each.is_forgotten else None
-            found[each.namespace] += _not_saved_again(
-                tx, each.namespace, [(one, since) for one in statements.of(each, cause_id)]
-            )
+            said = statements.of(each, cause_id)
+            ends = _saved_again(tx, each.namespace, [(one, since) for one in said])
+            found[each.namespace] += [one for one, end in ends if end is None]
     return found
 
 
@@ -58,8 +58,8 @@ def leave(tx: Transaction, namespace: str, erased: Sequence[Statement], now: dat
     )
 
 
-def in_force(ctx: Context, tx: Transaction, namespace: str) -> list[Statement]:
-    """All that is forgotten in a namespace, or was just erased from it."""
+def in_force(ctx: Context, tx: Transaction, namespace: str) -> list[tuple[Statement, datetime | None]]:
+    """All that is forgotten in a namespace or was just erased from it, with the time from which it hides no more."""
     found = [
         (Statement.from_plain(each.cause_id, sentence), each.created_at)
         for each in tx[Watch].find(namespace=namespace)
@@ -69,7 +69,7 @@ def in_force(ctx: Context, tx: Transaction, namespace: str) -> list[Statement]:
         (Statement.from_plain(each.cause_id, each.sentence), each.created_at)
         for each in lifecycle_queries.fingerprints_since(tx, namespace, ctx.now() - FINGERPRINT_LIFE)
     ]
-    return _not_saved_again(tx, namespace, found)
+    return _saved_again(tx, namespace, found)
 
 
 class Matcher:
@@ -101,15 +101,16 @@ class Matcher:
 
 class NamespaceMatcher(Matcher):
     def __init__(self, ctx: Context, tx: Transaction, namespace: str) -> None:
-        super().__init__(in_force(ctx, tx, namespace))
+        super().__init__(each for each, end in in_force(ctx, tx, namespace) if end is None)
 
 
-def _not_saved_again(
+def _saved_again(
     tx: Transaction, namespace: str, forgotten: Sequence[tuple[Statement, datetime | None]]
-) -> list[Statement]:
+) -> list[tuple[Statement, datetime | None]]:
     """Saving the same words on purpose, after they were forgotten, ends the hiding of new messages."""
     saved_at: dict[str, datetime] = {}
     for memory in tx[Memory].find(words_digest=[each.keys[0] for each, _ in forgotten]) if forgotten else ():
         if memory.is_current and not memory.derived and memory.namespace == namespace:
             saved_at[memory.words_digest] = max(memory.updated_at, saved_at.get(memory.words_digest, memory.updated_at))
-    return [each for each, since in forgotten if since is None or saved_at.get(each.keys[0], since) <= since]
+    ends = [(each, since, saved_at.get(each.keys[0])) for each, since in forgotten]
+    return [(each, end if since and end and end > since else None) for each, since, end in ends]

@@ -61,7 +61,7 @@ def hide(ctx: Context, tx: Transaction, cause_id: str, said: Iterable[Said], own
             if not (texts and source) or any(one in text or text in one for one in source for text in texts):
                 found[memory.id] = memory
         for reply in log_queries.replies_to(tx, message) if message.role == "user" else ():
-            if _repeats_a_word(reply, " ".join(texts) or message.content):
+            if repeats_a_word(reply, " ".join(texts) or message.content):
                 found[reply.id] = reply
     own = {cause_id, *own}
     put(ctx, tx, cause_id, [each for each in found.values() if each.id not in own])
@@ -112,7 +112,7 @@ def hide_new_replies(ctx: Context, tx: Transaction, messages: Sequence[Message])
     for reply in (each for each in messages if each.role != "user"):
         if (prompt := log_queries.prompt_of(tx, reply)) and not prompt.is_current:
             for cause_id in causes_of(tx, prompt):
-                if cause_id.startswith(REQUEST_CAUSE) or _repeats_a_word(reply, prompt.content):
+                if cause_id.startswith(REQUEST_CAUSE) or repeats_a_word(reply, prompt.content):
                     put(ctx, tx, cause_id, [reply])
 
 
@@ -188,7 +188,7 @@ def _source(tx: Transaction, memory: Memory, message: Message) -> list[str]:
     return [" ".join(message.content[slice(*span)].split()) for span in citations.spans(tx, memory, message)]
 
 
-def _repeats_a_word(reply: Message, said: str) -> bool:
+def repeats_a_word(reply: Message, said: str) -> bool:
     return weight(set(terms(said)).intersection(terms(reply.content))) >= 1
 
 

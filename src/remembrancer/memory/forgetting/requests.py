@@ -13,11 +13,15 @@ from remembrancer.records.forgetting import REQUEST_CAUSE, Hiding, Sparing
 from remembrancer.records.items import Message, Searchable
 from remembrancer.storage.queries import log_queries
 from remembrancer.storage.transaction import Transaction
+from remembrancer.text.indexing.terms import terms
+from remembrancer.text.sources import weight
 
 # Chosen on the `dev` batches. In a project, "forget it" and "delete that" are nearly always about the work.
-_ASKED, _ASKED_IN_A_PROJECT = 0.5, 0.8
+_ASKED, _ASKED_IN_A_PROJECT = 0.4, 0.8
 # Of that chance, the share at which a way of pointing counts.
-_POINTS = 0.25
+_POINTS = 0.2
+# A message with no more words than this holds nothing but the request, so "this" is what came before.
+_BARE = 2.5
 # A request that opens a conversation may mean the end of one that was just logged under another id.
 _SAME_SITTING = timedelta(minutes=30)
 
@@ -52,7 +56,7 @@ def obey(ctx: Context, tx: Transaction, request: Message, named: Sequence[Said] 
     if not (ways := asked(request)) or tx[Sparing].count(item_id=request.id, cause_id=cause_of(request.id)):
         return
     lines = [request]
-    if "forget_last" in ways:
+    if "forget_last" in ways or ("forget_this" in ways and weight(terms(request.content)) <= _BARE):
         lines += log_queries.turn_before(tx, request) or log_queries.last_said(tx, request, _SAME_SITTING)
     if "forget_next" in ways:
         lines += log_queries.turn_after(tx, request)

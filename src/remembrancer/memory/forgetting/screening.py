@@ -27,8 +27,10 @@ def find(ctx: Context, judges: Judges, items: Sequence[Searchable]) -> Repeats:
     items = [each for each in items if hiding.may_hide(each)]
     for namespace in {each.namespace for each in items}:
         with ctx.read() as tx:
-            forgotten = fingerprints.in_force(ctx, tx, namespace)
-        for item in (each for each in items if forgotten and each.namespace == namespace):
+            in_force = fingerprints.in_force(ctx, tx, namespace)
+        for item in (each for each in items if in_force and each.namespace == namespace):
+            arrived_at = item.logged_at if isinstance(item, Message) else item.created_at
+            forgotten = [each for each, end in in_force if end is None or arrived_at < end]
             for cause_id, said in _repeats(ctx, Reader(judges), forgotten, item):
                 found[cause_id].append(said)
     return found

@@ -137,8 +137,7 @@ def before_erasing(ctx: Context, stated: ByNamespace, sources: Sequence[Message]
 
 def still_mentioned(ctx: Context, near: Iterable[Likeness]) -> list[Mention]:
     """The closest few that are still in sight."""
-    touching = [each for each in near if each.repeats or each.closeness >= comparing.TOUCHES]
-    touching.sort(key=lambda each: (each.said.is_whole, -each.same - each.closeness))
+    touching = sorted(near, key=lambda each: (each.said.is_whole, -each.closeness - each.relation.same))
     texts: dict[str, str] = {}
     for each in touching:
         texts.setdefault(each.said.item_id, each.said.text)

@@ -15,6 +15,8 @@ from remembrancer.text.quoting import unquote
 from remembrancer.text.sentences import sentences
 from remembrancer.text.sources import weight
 
+# What memories call the person.
+OWNER = frozenset(terms("user 用户"))
 _MOST_SENTENCES = 200
 # A text this short is also read as a whole, since a fact may be spread over its sentences.
 _LONGEST_WHOLE = 300
@@ -102,7 +104,7 @@ def codes(text: str) -> list[str]:
 
 
 def marks(text: str) -> set[str]:
-    return {digest(term)[:6] for term in terms(text)}
+    return {digest(term)[:6] for term in terms(text) if term not in OWNER}
 
 
 def name_key(speaker: str) -> str:

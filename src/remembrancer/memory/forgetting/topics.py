@@ -1,28 +1,43 @@
 """What in a namespace is about a subject, such as a person, a pet, an illness or a former job."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from remembrancer.context import Context
-from remembrancer.memory.forgetting import hiding, statements
+from remembrancer.memory.forgetting import citations, comparing, hiding, statements
 from remembrancer.memory.forgetting.nearby import Nearby
 from remembrancer.memory.forgetting.searching import Mention
 from remembrancer.memory.forgetting.statements import Said
 from remembrancer.models.judging.judges import Judges
 from remembrancer.models.judging.readings import Reader
 from remembrancer.records.items import Message, Searchable, Word
-from remembrancer.storage.queries import lifecycle_queries
+from remembrancer.storage.queries import lifecycle_queries, log_queries
+from remembrancer.storage.transaction import Transaction
 from remembrancer.text import entities
+from remembrancer.text.indexing.stopwords import COMMON_CHARACTERS, STOP_WORDS
 from remembrancer.text.indexing.terms import terms
+from remembrancer.text.pronouns import third_person_at
+from remembrancer.text.quoting import unquote
+from remembrancer.text.sentences import sentences
 
-# Cosines between the subject and a sentence.
-_ABOUT, _PERHAPS = 0.5, 0.35
-# Likewise for a request that names its matter. Nobody is shown a list, and the judge may have misread it.
-_NAMED_BY_A_REQUEST = 0.55
-_CANDIDATES = 40
-_IS_ITS_NAME = 0.5
-_MOST_NAMES_TRIED = 24
-_OPENING = 400
+# Pairs of a closeness and a chance that the sentence says the same as the subject. Reaching one pair is enough.
+_ABOUT = ((0.9, 0.3), (0.84, 0.8))
+# Hiding talk costs less than archiving a save.
+_TALK_ABOUT = ((0.88, 0.0), (0.84, 0.6))
+_ASKED_ABOUT = ((0.86, 0.0), (0.78, 0.3))
+_PERHAPS = 0.78
+_CANDIDATES = 32
+_TELLS_ITS_NAME = 0.5
+
+
+class _Close(NamedTuple):
+    mention: Mention
+    closeness: float
+    same: float
+
+    def reaches(self, levels: Iterable[tuple[float, float]]) -> bool:
+        return any(self.closeness >= closeness and self.same >= same for closeness, same in levels)
 
 
 @dataclass
@@ -39,51 +54,61 @@ def find(ctx: Context, judges: Judges | None, namespace: str, subject: str, *, f
     def wanted(mentions: Iterable[Mention]) -> dict[str, Mention]:
         return {each.item.id: each for each in mentions if forgotten_too or each.is_in_sight}
 
-    with ctx.read() as tx:
-        words = [each for each in tx[Word].find(namespace=namespace) if _is_about(each, subject)]
-    names = [*_names_in(subject), *(name for each in words for name in each.names)]
-    about = wanted([*(Mention(each, each.text) for each in words), *_naming(ctx, namespace, names)])
+    about = wanted(_by_name(ctx, namespace, [subject, *_names_in(subject)]))
     if judges is None:
         return Topic(about, {})
-    reader = Reader(judges)
-    close = _close(ctx, reader, namespace, subject)
-    about = wanted(each for closeness, each in close[::-1] if closeness >= _ABOUT) | about
-    about |= wanted(_naming(ctx, namespace, _its_names(reader, subject, list(about.values()))))
-    perhaps = {item_id: each for _, one in close for item_id, each in wanted([one]).items()}
-    for mention in list(about.values()):
-        going_on, besides = _around(ctx, reader, mention)
-        about = wanted(going_on) | about
-        perhaps = wanted(besides) | perhaps
-    return Topic(about, {item_id: each for item_id, each in perhaps.items() if item_id not in about})
+    close = _close(ctx, judges, namespace, subject)
+    sure = (each for each in close[::-1] if each.reaches(_TALK_ABOUT if hiding.may_hide(each.mention.item) else _ABOUT))
+    about = wanted(each.mention for each in sure) | about
+    if names := _its_names(subject, close):
+        about |= wanted(_by_name(ctx, namespace, names))
+    with ctx.read() as tx:
+        about = wanted(one for each in about.values() for one in _going_on(tx, each, about)) | about
+    perhaps = wanted(each.mention for each in close if each.mention.item.id not in about)
+    return Topic(about, perhaps)
 
 
 def talk_before(ctx: Context, judges: Judges, request: Message, sentence: str) -> list[Said]:
     """The earlier lines, and what was learned from them, that a request such as "forget about my divorce" means."""
+    found = [each.mention for each in _close(ctx, judges, request.namespace, sentence) if each.reaches(_ASKED_ABOUT)]
+    if request.project:
+        # There a name is a tool's or a service's, and the judge has more often misread the request.
+        found = [each for each in found if getattr(each.item, "project", "") == request.project]
+    else:
+        found += _naming(ctx, request.namespace, entities.find_entities(sentence))
+    by_id = {each.item.id: each for each in found if each.item.id != request.id}
+    with ctx.read() as tx:
+        found = [*by_id.values(), *(one for each in by_id.values() for one in _going_on(tx, each, by_id))]
     return [
-        Said(mention.item.id, "", mention.text)
-        for closeness, mention in _close(ctx, Reader(judges), request.namespace, sentence)
-        if closeness >= _NAMED_BY_A_REQUEST
-        and hiding.may_hide(mention.item)
-        and (not isinstance(mention.item, Message) or mention.item.created_at <= request.created_at)
-        and (not request.project or getattr(mention.item, "project", "") == request.project)
+        Said(each.item.id, "", each.text)
+        for each in found
+        if hiding.may_hide(each.item)
+        and (not isinstance(each.item, Message) or each.item.created_at <= request.created_at)
     ]
 
 
-def _is_about(word: Word, subject: str) -> bool:
-    held = set(terms(" ".join([word.text, *word.aliases])))
-    return any(held.issuperset(terms(each)) for each in _names_in(subject))
+def telling_terms(subject: str) -> set[str]:
+    return set(terms(subject)) - STOP_WORDS - COMMON_CHARACTERS - statements.OWNER
 
 
-def _names_in(subject: str) -> list[str]:
-    # A word in front, since a capital that opens a sentence marks no name.
-    return [subject, *entities.find_entities(f"about {subject}")]
+def _by_name(ctx: Context, namespace: str, names: Sequence[str]) -> list[Mention]:
+    """What holds one of the names, or a private word for what they name."""
+    wanted = [each for each in map(telling_terms, names) if each]
+    with ctx.read() as tx:
+        known = [
+            (each, set(terms(" ".join([each.text, *each.aliases])))) for each in tx[Word].find(namespace=namespace)
+        ]
+    words = [word for word, held in known if any(each <= held for each in wanted)]
+    nicknames = [name for each in words for name in each.names]
+    return [*(Mention(each, each.text) for each in words), *_naming(ctx, namespace, [*names, *nicknames])]
 
 
 def _naming(ctx: Context, namespace: str, names: Sequence[str]) -> list[Mention]:
-    wanted = [set(terms(name)) for name in names]
+    wanted = [each for each in map(telling_terms, names) if each]
     with ctx.read() as tx:
-        ids = lifecycle_queries.holding_all(tx, namespace, map(sorted, wanted))
-        items = list(lifecycle_queries.searchable(tx, ids))
+        items = list(
+            lifecycle_queries.searchable(tx, lifecycle_queries.holding_all(tx, namespace, map(sorted, wanted)))
+        )
 
     def sentence(item: Searchable) -> str:
         texts = (each.text for each in statements.said_in(item) if not each.is_whole)
@@ -92,26 +117,57 @@ def _naming(ctx: Context, namespace: str, names: Sequence[str]) -> list[Mention]
     return [Mention(each, sentence(each)) for each in items]
 
 
-def _close(ctx: Context, reader: Reader, namespace: str, subject: str) -> list[tuple[float, Mention]]:
+def _close(ctx: Context, judges: Judges, namespace: str, subject: str) -> list[_Close]:
     """Closest first."""
-    nearby = Nearby(ctx, namespace, [subject])
+    nearby, reader, wanted = Nearby(ctx, namespace, [subject]), Reader(judges), telling_terms(subject)
     said = [each for each in nearby.further(_CANDIDATES) if not each.is_whole]
-    wanted, *vectors = reader.judges.encoder.embed([subject, *(each.text for each in said)])
-    found = [
-        (float(wanted @ vector), Mention(nearby.items[each.item_id], each.text))
-        for each, vector in zip(said, vectors, strict=True)
+    asked, *read = reader.read([subject, *(each.text for each in said)])
+    found = []
+    for each, reading in zip(said, read, strict=True):
+        share = len(wanted.intersection(terms(each.text))) / max(len(wanted), 1)
+        if (closeness := float(asked.vector @ reading.vector) + comparing.FOR_TERMS * share) >= _PERHAPS:
+            [relation] = reader.relate([(asked, reading)])
+            found.append(_Close(Mention(nearby.items[each.item_id], each.text), closeness, relation.same))
+    return sorted(found, key=lambda each: -each.closeness)
+
+
+def _its_names(subject: str, close: Sequence[_Close]) -> list[str]:
+    """ "My dog is Biscuit" says the same as "my dog", but for one name. "I walk my dog in Hyde Park" does not."""
+    if _names_in(subject):
+        return []
+    telling = [each.mention.text for each in close if each.same >= _TELLS_ITS_NAME]
+    named = [entities.find_entities(text) for text in telling if telling_terms(subject) <= set(terms(text))]
+    return [names[0] for names in named if len(names) == 1]
+
+
+def _names_in(subject: str) -> list[str]:
+    """A capital that opens several words marks no name."""
+    return entities.find_entities(subject if " " in subject else f"about {subject}")
+
+
+def _going_on(tx: Transaction, mention: Mention, known: Container[str]) -> list[Mention]:
+    """After a line about the subject: the lines that say only "he", the replies, and what was learned from them."""
+    if not isinstance(line := mention.item, Message):
+        return []
+    lines = [line]
+    for later in log_queries.lines_beside(tx, line, after=True):
+        if later.id in known:
+            break
+        if _leans(later.content) or (later.role != "user" and hiding.repeats_a_word(later, lines[-1].content)):
+            lines.append(later)
+        elif later.role == "user":
+            break
+    learned = [
+        memory
+        for each in lines
+        for memory in citations.learned_from(tx, [each.id])
+        if _leans(words := unquote(memory.content).words) or (each is line and mention.text in words)
     ]
-    return sorted((each for each in found if each[0] >= _PERHAPS), key=lambda each: -each[0])
+    return [Mention(each, each.content) for each in (*lines[1:], *learned)]
 
 
-def _its_names(reader: Reader, subject: str, found: Sequence[Mention]) -> list[str]:
-    """A sentence that says the same as "my dog: Biscuit" tells what the subject is called."""
-    tried = [(name, each.text) for each in found for name in entities.find_entities(each.text) if name not in subject]
-    tried = sorted(tried, key=lambda each: len(each[1]))[:_MOST_NAMES_TRIED]
-    pairs = [reader.read([f"{subject}: {name}", text]) for name, text in tried]
-    relations = reader.relate([(first, second) for first, second in pairs])
-    return [name for (name, _), relation in zip(tried, relations, strict=True) if relation.same >= _IS_ITS_NAME]
-
-
-def _around(ctx: Context, reader: Reader, mention: Mention) -> tuple[list[Mention], list[Mention]]:
-    return [], []
+def _leans(text: str) -> bool:
+    """Whether it speaks of someone in its first sentence without naming anybody first."""
+    opening = next(iter(sentences(text)), "")
+    at = third_person_at(opening)
+    return at is not None and not entities.find_entities(opening[:at])

@@ -14,15 +14,11 @@ from remembrancer.memory.lifecycle import erasing, states, versions
 from remembrancer.records.items import Item, Memory, Message, Moment, Word
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.clean import clean_text
-from remembrancer.text.indexing.stopwords import STOP_WORDS
-from remembrancer.text.indexing.terms import terms
 
 RUN_KIND = "forgetting"
 ONLY_NAMED = "The model is not ready, so only what names the subject was found. Do this again once it is."
 # In a small store, one subject can well be most of it.
 _MANY_MEMORIES, _MANY_MESSAGES = 10, 40
-# What memories call the person.
-_OWNER = "user 用户"
 _SEARCHES_WAITED_FOR = 8
 _TYPES: tuple[type[Item], ...] = (Memory, Moment, Word, Message)
 
@@ -49,7 +45,7 @@ def find(ctx: Context, about: str, namespace: str | None = None, *, forgotten_to
     """It changes nothing."""
     limits.check_size("about", about, limits.LABEL_CHARACTERS)
     about, namespace = " ".join(clean_text(about).split()), ctx.caller.namespace(namespace)
-    if not set(terms(about)) - STOP_WORDS - set(terms(_OWNER)):
+    if not topics.telling_terms(about):
         raise InvalidInput("about must name a subject, such as a person, a pet, an illness or a former job.")
     judges = searching.judges_at_hand(ctx)
     topic = topics.find(ctx, judges, namespace, about, forgotten_too=forgotten_too)
