@@ -14,6 +14,7 @@ from remembrancer.mcp.toolsets.catalogue import load_toolset
 from remembrancer.memory import editing, glossary, lifecycle, moments, notebook, review, runs, saving
 from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.drafts import Details, Draft
+from remembrancer.memory.judging import backlog
 from remembrancer.nightly import night
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.forgetting import Fingerprint, RecentErasure
@@ -97,10 +98,10 @@ def test_what_overwrite_retired_is_not_erased_with_its_successor(sqlite_home):
     ctx = sqlite_home.context()
     tools = Tools(ctx)
     ada = tools.store(content="Ada is allergic to peanuts")["id"]
-    ben = tools.store(content="Ben is allergic to peanuts", overwrite=True)["id"]
-    assert [each.id for each in lifecycle.plan_erase(ctx, ben).spared] == [ada]
+    later = tools.store(content="Ada is no longer allergic to peanuts", overwrite=True)["id"]
+    assert [each.id for each in lifecycle.plan_erase(ctx, later).spared] == [ada]
 
-    tools.memory_delete(id=ben)
+    tools.memory_delete(id=later)
     sqlite_home.clock.advance(days=31)
     night.run(ctx)
 
@@ -263,6 +264,7 @@ def test_undoing_an_import_reverses_an_approval_that_came_of_it(sqlite_home, qui
     own = save(quick, "My dentist is Dr Okoro", occurred_at=datetime.fromisoformat("2025-01-01T10:00:00+00:00"))
     report = upload(quick, data)
     night.run(quick)
+    backlog.judge_all(quick)
     review.approve(quick, review.proposals(quick)[0].proposal.id)
     backups.create(quick)
 

@@ -1,5 +1,6 @@
 """What each sentence of a message is: a lasting fact, a decision, a request to forget, or only talk."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from remembrancer.context import Context, Writer
 from remembrancer.memory.forgetting import requests, screening
 from remembrancer.models.judging.judges import Judges
-from remembrancer.models.judging.labels import Role
+from remembrancer.models.judging.labels import FORGETTING, Role
 from remembrancer.records.items import Message
 from remembrancer.text.sentences import sentence_spans, sentences
 from remembrancer.text.spoken import own_words
@@ -15,6 +16,10 @@ from remembrancer.text.spoken import own_words
 # A sentence is kept in the record when the chance that it is more than talk reaches this.
 _WORTH_NOTING = 0.1
 _MOST_SENTENCES = 60
+# Chances of being a request to forget. Chosen on the `dev` batches.
+_PERHAPS_ASKS, _CLAUSE_ASKS = 0.05, 0.72
+_CLAUSE = re.compile(r"[^,:;，：；\s][^,:;，：；]*.?")
+_MOST_CLAUSES = 8
 
 
 class Notable(NamedTuple):
@@ -41,6 +46,7 @@ def judged(judges: Judges, messages: Sequence[Message]) -> list[Message]:
     ]
     result = []
     for message, own, chances in zip(messages, spans, judges.sentences(texts), strict=True):
+        chances = [_by_clause(judges, message.content[slice(*s)], roles) for s, roles in zip(own, chances, strict=True)]
         found = [
             Notable(
                 *span, {role: round(chance, 2) for role, chance in roles.items() if role != "none" and chance >= 0.01}
@@ -70,6 +76,18 @@ def judge(ctx: Context, messages: Sequence[Message], write: Writer) -> None:
                 tx[Message].mark([each.id], judged=True, notable=each.notable)
                 requests.obey(ctx, tx, each, named.get(each.id, ()))
         screening.apply(ctx, tx, repeats)
+
+
+def _by_clause(judges: Judges, sentence: str, roles: dict[Role, float]) -> dict[Role, float]:
+    """A sentence has one role, so in "Off the record, I am quitting" the fact can drown the request."""
+    if not _PERHAPS_ASKS <= _asks(roles) < _CLAUSE_ASKS or len(clauses := _CLAUSE.findall(sentence)) < 2:
+        return roles
+    likeliest = max(judges.sentences([[each.strip() for each in clauses[:_MOST_CLAUSES]]])[0], key=_asks)
+    return likeliest if _asks(likeliest) >= _CLAUSE_ASKS else roles
+
+
+def _asks(roles: dict[Role, float]) -> float:
+    return sum(roles[role] for role in FORGETTING)
 
 
 def _own_sentences(content: str) -> list[tuple[int, int]]:
