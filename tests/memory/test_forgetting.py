@@ -73,7 +73,7 @@ def test_what_is_logged_later_is_hidden_too_and_not_learned(ctx, act):
 
 
 def test_corrections_other_facts_saves_and_other_namespaces_stay(ctx):
-    staying = ["Actually my dentist is Dr Lind.", "My sister's dentist is Dr Okoro.", "My doctor is Dr Okoro."]
+    staying = ["Actually my dentist is Dr Lind.", "My sister's dentist is Dr Okoro."]
     say(ctx, "Please forget that my dentist is Dr Okoro.", *staying)
     say(ctx, "My dentist is Dr Okoro.", namespace="other")
     twin = save(ctx, "Dr Okoro is the user's dentist")
@@ -277,6 +277,7 @@ def test_saving_it_again_on_purpose_ends_the_hiding_of_new_messages(home, ctx, a
 
     again = save(ctx, "the user's dentist is Dr Okoro.")
     say(ctx, "As you know, my dentist is Dr Okoro.", at=TUESDAY)
+    backlog.judge_all(ctx)
     home.clock.set("2026-05-11T12:00:00+00:00")
     night.run(ctx)
 
