@@ -1,4 +1,4 @@
-"""How recall's time grows with the store, through a real server, on synthetic SQLite stores.
+"""How the time of recall and wake_up grows with the store, through a real server, on synthetic SQLite stores.
 
 Usage: python -m benchmarks.scale [--sizes 100000 1000000] [--keep FOLDER]
 """
@@ -57,6 +57,8 @@ def measure(homes: dict[int, Path], queries: list[str]) -> None:
             for size, reader in readers.items():
                 for query in queries[start : start + _TURN]:
                     times["recall"][size].append(milliseconds(reader, "recall", query=query))
+                for _ in range(_TURN):
+                    times["wake_up"][size].append(milliseconds(reader, "wake_up"))
                 for query in queries[start : start + _TURN]:
                     note = f"Parcel {uuid.uuid4().int % 10**8} arrives next."
                     times["save"][size].append(milliseconds(writers[size], "remember", content=note))

@@ -37,6 +37,7 @@ def fill(ctx):
     remember(ctx, "部署在周二进行。", namespace="work", project="shop")
     remember(ctx, "The scout found a cache.", namespace="agent:scout")
     projects.project_at(ctx, Place("/code/shop", "/code/shop", "example.com/acme/shop"))
+    remember(ctx, "My uncle Bartek's birthday is 3 June.")
     moments.keep(ctx, "We danced in the kitchen.")
     glossary.learn(ctx, "团子", "The cat", ["Dumpling"], ["团子 is hungry, again"])
     notebook.write(ctx, "Plans", "- Row")

@@ -9,17 +9,32 @@ from remembrancer.text.entities import entity_key, find_entities, mentions
     ("text", "names"),
     [
         ("Yesterday I met Ines Okoro in New York. Dinner was good.", ["Ines Okoro", "New York"]),
-        ("Ines drinks oolong, and Tomas's sister knows INES.", ["Ines", "Tomas"]),
-        ("See Dr. Lind on Monday at the Bank of England.", ["Lind", "Bank of England"]),
+        ("Ines drinks oolong, and Tomas's sister knows INES.", ["Tomas", "INES"]),
+        ("See Dr. Lind on Monday at the Bank of England.", ["Dr. Lind", "Bank of England"]),
         ("Restart AuthService when JWTHelper fails.", ["AuthService", "JWTHelper"]),
         ("Put get_user in app.models, e.g. for the API or C++.", ["get_user", "app.models", "API", "C++"]),
         ('We read "The Sea of Stars" and call it "the brick".', ["The Sea of Stars", "the brick"]),
         ('She said "no, not today." Nobody likes that.', []),
         ("我的猫叫团子，爱看《三体》，用Redis。他叫我去吃饭。", ["团子", "三体", "Redis"]),
+        ("王丽住在杭州，和张医生是邻居。谢谢，马上到。", ["王丽", "张医生"]),
+        ("Emily Stone called.", ["Emily Stone"]),
     ],
 )
 def test_names(text, names):
     assert find_entities(text) == names
+
+
+@pytest.mark.parametrize(
+    ("text", "topic", "names"),
+    [
+        ("Priya is a vegetarian.", "people", ["Priya"]),
+        ("Dinner with Priya was good.", "people", ["Priya"]),
+        ("Rent is due.", "money", []),
+        ("Handler owns the retry, and the Worker writes to Redis.", "project", ["Redis"]),
+    ],
+)
+def test_the_topic_decides_what_form_leaves_open(text, topic, names):
+    assert find_entities(text, topic=topic) == names
 
 
 def test_known_words_count_only_where_they_occur():

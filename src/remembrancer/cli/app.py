@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from remembrancer.cli import access, connect, everyday, nightly, organise, projects, servers, transfer, upkeep
+from remembrancer.cli import access, connect, everyday, nightly, organise, profile, projects, servers, transfer, upkeep
 from remembrancer.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-for module in (everyday, organise, projects, nightly, upkeep, transfer, servers, access, connect):
+for module in (everyday, profile, organise, projects, nightly, upkeep, transfer, servers, access, connect):
     app.add_typer(module.commands)
 
 

@@ -173,13 +173,17 @@ def erase_namespace(name: str, yes: Yes = False, json: Json = False) -> None:
 
 @commands.command(rich_help_panel=PANEL)
 def entity(name: str, limit: Limit = 50, namespace: AnyNamespace = None, json: Json = False) -> None:
-    """Show an entity's neighbours in the graph."""
-    from remembrancer.memory.graph import entity_graph
+    """Show the memories that name a person or thing, and its neighbours in the graph."""
+    from remembrancer.memory.graph import entity_graph, entity_map
 
     with opened(namespace) as ctx:
-        edges = entity_graph.neighbours(ctx, name, Filter(namespaces=only(namespace), with_agents=True), limit)
+        wanted = Filter(namespaces=only(namespace), with_agents=True)
+        edges = entity_graph.neighbours(ctx, name, wanted, limit)
+        memories, zone = entity_map.memories_naming(ctx, wanted, name, limit), ctx.zone()
     if json:
         output.print_json(edges)
     else:
+        output.memory_table(sorted(memories, key=lambda each: each.about_at, reverse=True), zone)
+        output.say()
         rows = ((edge.subject, edge.predicate, edge.object, edge.memories) for edge in edges)
         output.table(("From", "Relation", "To", "Memories"), rows, empty="It has no neighbours yet.")

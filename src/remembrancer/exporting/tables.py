@@ -29,6 +29,7 @@ CARRIED = (
     *("revisions", "earlier_texts", "mentions", "relations", "links", "aliases"),
     *("citations", "proposals", "hidings", "sparings"),
     "checkouts",
+    *("namings", "occasions"),
     *("changes", "runs", "erasures"),
 )
 # Who may reach the server. Never exported, and never rolled back by a restore.

@@ -1,6 +1,7 @@
 """The entity graph. Every edge hangs on a memory, and counts only while that memory is active."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from remembrancer.records.items import MemoryPart
 
@@ -35,6 +36,30 @@ class Link(MemoryPart):
     other_id: str
     queries: tuple[str, ...]
     strength: int
+
+
+# What suggests that a name is a person's. "stated" is enough alone: "my sister Priya", "Dr Okoro". The others are
+# "subject" ("Priya is away"), "likely" ("my sister is Priya", but also "my sister is French") and "named" (any other).
+Basis = Literal["stated", "subject", "likely", "named"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Naming(MemoryPart):
+    """A memory speaks of someone by name, by their role in a life, or by both."""
+
+    table = "namings"
+    bookkeeping = ("unlinked",)
+
+    # As written, as a key, and the key of its short form. All are "" for "my sister" alone.
+    name: str
+    entity: str
+    short: str
+    role: str
+    # The short name of the one whose sister they are, or "" for the user.
+    owner: str
+    basis: Basis
+    # The short name or roles that the user has said do not mean this person.
+    unlinked: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """Find the names in a text by how they are written."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import regex
 
+from remembrancer.text import chinese_names
 from remembrancer.text.indexing.scripts import UNSEGMENTED, normalize
 from remembrancer.text.indexing.stopwords import STOP_WORDS
 
@@ -21,13 +23,9 @@ _QUOTED = regex.compile(
     regex.VERBOSE,
 )
 _SENTENCE_MARK = regex.compile(r"[!?,;，。！？；]|\.$|^\s|\s$")
-_CHINESE_NAME = regex.compile(
-    r"""(?:名字是|名为|名為|昵称是|(?<![喊尖呼大吼])叫[做作]?+)
-        (?![我你他她它了着的过什啥醒车外来去个一])
-        (\p{Han}{2,4}?)(?=\P{Han}|$|[的是在和跟了吧吗呢啊呀也就今很])""",
-    regex.VERBOSE,
-)
-_TITLES = frozenset({"mr", "mrs", "ms", "dr", "prof", "st"})
+TITLE = regex.compile(r"(?:Mrs?|Ms|Mx|Dr|Prof|St)\b\.? ")
+_TITLE_BEFORE = regex.compile(rf"\b{TITLE.pattern}$")
+_TITLES = frozenset({"mr", "mrs", "ms", "mx", "dr", "prof", "st"})
 _LINKS = frozenset({"of", "de", "del", "da", "van", "von", "der", "bin", "al"})
 _CAPITALISED_WORDS = """
 monday tuesday wednesday thursday friday saturday sunday mondays tuesdays wednesdays thursdays fridays saturdays sundays
@@ -37,31 +35,68 @@ alright aww awesome bye cool haha always even maybe really
 please congrats good great nice sure user assistant ask tell call met meet use saw love loved visit visited see let try
 """
 _NOT_NAMES = STOP_WORDS | _TITLES | frozenset(_CAPITALISED_WORDS.split())
-# A capital at the start of a sentence proves nothing, unless what follows is said of people.
-_SAID_OF_PEOPLE = regex.compile(
-    r"""['’]s[ ] | [ ](?:and[ ](?:I\b|\p{Lu})
-      | (?:lives|lived|works[ ](?:at|as|for)|likes|loves|hates|prefers|plays|drinks|eats|owns|owes|knows|speaks|wants
-        | said|says|told|asked|moved|married|met|went|visited|bought|thinks|teaches|studies|coaches
-        | was[ ]born|is[ ](?:my|our|allergic|married|dating))\b)""",
+# What follows the subject of a sentence: a possessive, a second subject, an auxiliary, or a verb's ending.
+_AFTER_SUBJECT = regex.compile(
+    r"""['’]s[ ] | ,[ ](?:my|our|the)\b | [ ]\( | [ ]and[ ](?:I\b|\p{Lu}|the[ ]user)
+      | [ ](?:\p{Ll}+ly[ ]|(?:also|just|now|still|never|always)[ ])?
+        (?:\p{Ll}+(?:s|ed|n['’]t)|had|did|will|can|cannot|would|got|went|said|told|gave|took|made|left)[ ]""",
     regex.VERBOSE,
 )
-_COMMON_SUBJECTS = frozenset({"everyone", "everybody", "someone", "somebody", "nobody", "people", "life", "one"})
+_PRONOUN = regex.compile(r"(?:every|some|any|no)(?:one|body|thing)|one|people", regex.IGNORECASE)
+_ARTICLE = regex.compile(r"\b(?:an?|the|this|each|every) $", regex.IGNORECASE)
+# Judged topics, which say how to read a capital that form alone leaves open.
+ABOUT_PEOPLE = ("people", "pets")
+_ABOUT_CODE = ("tech", "project")
 
 
-def find_entities(text: str, known: Iterable[str] = ()) -> list[str]:
+class Name(NamedTuple):
+    start: int
+    text: str
+    # False where only the store or the topic can tell, as for a capital that opens a sentence.
+    is_sure: bool = True
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+def find_entities(text: str, known: Iterable[str] = (), topic: str | None = None) -> list[str]:
     """The distinct names in a text, as written and in order, and then the `known` words that it mentions."""
-    quoted = list(_quoted(text))
-    # The capitals in a title are not names of their own.
-    in_titles = {start + index for start, term in quoted if term[0].isupper() for index in range(len(term))}
-    written = [(start, name) for start, name in _names(text) if start not in in_titles]
-    found = sorted([*written, *quoted, *((name.start(1), name[1]) for name in _CHINESE_NAME.finditer(text))])
+    written = [(each.start, each.text) for each in written_names(text) if _counts(text, each, topic)]
     folded = entity_key(text)
-    names = [name for _, name in found if len(name) <= _LONGEST]
+    names = [name for _, name in sorted([*written, *_quoted(text)]) if len(name) <= _LONGEST]
     names += [name for name in known if _holds(folded, entity_key(name))]
     distinct: dict[str, str] = {}
     for name in names:
         distinct.setdefault(entity_key(name), name)
     return list(distinct.values())
+
+
+def written_names(text: str) -> list[Name]:
+    """In order, all that may be a name and is not in quotation marks."""
+    # The capitals in a title are not names of their own.
+    in_titles = {start + index for start, term in _quoted(text) if term[0].isupper() for index in range(len(term))}
+    chinese = (Name(*each) for each in chinese_names.find(text))
+    return sorted(each for each in (*_names(text), *chinese) if each.start not in in_titles)
+
+
+def is_subject(text: str, name: Name) -> bool:
+    """Whether a sentence opens with the name, and goes on to say something of it."""
+    if _SPACED_LETTER.match(name.text):
+        return _starts_sentence(text, name.start) and _AFTER_SUBJECT.match(text, name.end) is not None
+    return not text[name.start - 1 : name.start].isalnum()
+
+
+def is_identifier(word: str) -> bool:
+    return _IDENTIFIER.search(word) is not None
+
+
+def _counts(text: str, name: Name, topic: str | None) -> bool:
+    if not name.is_sure:
+        return topic in ABOUT_PEOPLE and is_subject(text, name)
+    # In talk of code, "the Handler" is a kind of thing, while "Redis" is a name.
+    is_plain = name.text.isalpha() and not is_identifier(name.text)
+    return not (topic in _ABOUT_CODE and is_plain and _ARTICLE.search(text[max(name.start - 7, 0) : name.start]))
 
 
 def entity_key(name: str) -> str:
@@ -99,7 +134,7 @@ def _quoted(text: str) -> Iterator[tuple[int, str]]:
             yield match.start() + 1, term
 
 
-def _names(text: str) -> Iterator[tuple[int, str]]:
+def _names(text: str) -> Iterator[Name]:
     """Identifiers, and runs of capitalised words."""
     run: list[tuple[int, int]] = []
     for match in _WORD.finditer(text):
@@ -111,7 +146,7 @@ def _names(text: str) -> Iterator[tuple[int, str]]:
             yield from _proper_name(text, run)
             run = []
         if not plain and _IDENTIFIER.search(word):
-            yield start, word
+            yield Name(start, word)
         if capitalised:
             run.append((start, end))
     if run:
@@ -123,16 +158,19 @@ def _joins(text: str, end: int, start: int) -> bool:
     return gap == " " or (gap.startswith(" ") and gap.endswith(" ") and gap[1:-1] in _LINKS)
 
 
-def _proper_name(text: str, run: list[tuple[int, int]]) -> Iterator[tuple[int, str]]:
+def _proper_name(text: str, run: list[tuple[int, int]]) -> Iterator[Name]:
     start, end = run[0]
-    if _starts_sentence(text, start):
-        first = text[start:end]
+    first, is_sure = text[start:end], True
+    if title := _TITLE_BEFORE.search(text, max(start - 7, 0), start):
+        start = title.start()
+    elif _starts_sentence(text, start):
+        if _PRONOUN.fullmatch(first):
+            return
         if len(run) == 1:
-            if first.lower() in _COMMON_SUBJECTS or not _SAID_OF_PEOPLE.match(text, end):
-                return
-        elif _IDENTIFIER.search(text[slice(*run[1])]) or first.endswith(("ing", "ed", "ly")):
+            is_sure = False
+        elif _IDENTIFIER.search(text[slice(*run[1])]) or first.endswith(("ing", "ed")):
             start = run[1][0]  # "Restart AuthService", "Leaving New York"
-    yield start, text[start : run[-1][1]]
+    yield Name(start, text[start : run[-1][1]], is_sure)
 
 
 def _starts_sentence(text: str, position: int) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from remembrancer.context import Context
@@ -12,14 +11,21 @@ from remembrancer.mcp.toolset import stamp, when_set
 from remembrancer.mcp.toolsets.vocabulary import COMPANION
 from remembrancer.memory import fading
 from remembrancer.memory.diary import diary_reading
+from remembrancer.memory.profile.agenda import Appointment
 from remembrancer.memory.profile.briefing import Briefing
+from remembrancer.memory.profile.choosing import Chosen
 from remembrancer.memory.saving import GENERATED_KEY
 from remembrancer.recall.search import Hit
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.items import Memory, Message, Moment, Word
 
 DISCLAIMER = "An impression, not a record. Check details with recall."
+BRIEFING_CHARACTERS = 5_000
 IMPRESSION_CHARACTERS = 1_000
+_ENVELOPE = 90
+_CORE_ROOM, _UPCOMING_ROOM = 2_400, 750
+_LEAST_CORE, _LEAST_SPARE, _LEAST_SUMMARY = 450, 700, 50
+_BRIEF_TEXT, _BRIEF_TITLE = 240, 50
 _LONG_HIT = 2_000
 _SCORE_DIGITS = 3
 _SOURCE_MESSAGES, _SOURCE_CHARACTERS, _SOURCE_BUDGET = 90, 4_000, 16_000
@@ -155,23 +161,62 @@ def source(found: diary_reading.Source, zone: ZoneInfo) -> Shown:
 
 
 def briefing(found: Briefing, guide: str, zone: ZoneInfo) -> Shown:
-    core = [
-        {"id": each.id, "type": COMPANION.shown(each.type), **budget.content(each.content, long=_LONG_HIT)}
-        | {"date": each.about_at.astimezone(zone).date().isoformat()}
-        for each in found.core
-    ]
-    precious = [{**_copied(each, "id", "content"), "created_at": stamp(each.created_at)} for each in found.moments]
-    glossary = [_copied(each, "term", "definition", "aliases") for each in found.words]
-    impressions: dict[str, Any] = {
-        key: entry
-        and {
-            "label": entry.label,
-            "title": entry.title,
-            "summary": budget.shorten(entry.summary, IMPRESSION_CHARACTERS),
-        }
-        for key, entry in zip(("daily", "weekly", "monthly"), found.impressions.values(), strict=True)
-    }
-    fixed = {"how_to_use": guide, "impressions": impressions | {"max_chars": IMPRESSION_CHARACTERS}}
-    fixed |= when_set(notebook=found.page_names)
-    budget.squeeze(core + precious + glossary, ("content", "definition"), budget.REPLY - budget.size(fixed))
-    return fixed | {"core": core, "precious": precious, "glossary": glossary}
+    """Within `BRIEFING_CHARACTERS`, unless the pins, boundaries and safety facts need more."""
+    essential = [_fact(each) for each in found.core if each.essential]
+    others = [_fact(each) for each in found.core if not each.essential]
+    upcoming = _fitting([_appointment(each) for each in found.upcoming], _UPCOMING_ROOM)
+    fixed = {"how_to_use": guide, "upcoming": upcoming} | when_set(notebook=found.page_names)
+    room = BRIEFING_CHARACTERS - _ENVELOPE - budget.size(fixed)
+
+    # The diary, the words and the moments share what the core leaves. Each passes on what it does not use.
+    spare = max(room - min(budget.size(essential + others), max(_CORE_ROOM, budget.size(essential))), _LEAST_SPARE)
+    words = [{"term": each.term, "definition": each.definition, "aliases": list(each.aliases)} for each in found.words]
+    kept = [{"id": each.id, "content": each.content, "created_at": stamp(each.created_at)} for each in found.moments]
+    impressions = _impressions(found, spare - min(budget.size(words + kept), spare * 3 // 5))
+    spare -= budget.size(impressions)
+    glossary = _fitting(words, spare - min(budget.size(kept), spare // 2), "definition")
+    precious = _fitting(kept, spare - budget.size(glossary))[::-1]
+    rest = {"impressions": impressions, "precious": precious, "glossary": glossary}
+
+    budget.squeeze(essential, ["content"], budget.REPLY - budget.size(fixed | rest) - _LEAST_CORE)
+    room -= budget.size(rest) + budget.size(essential)
+    core = budget.leading(essential, budget.REPLY - budget.size(fixed | rest))
+    # However many pins there are, the briefing still says who the person is.
+    core += _fitting(others, max(room, _LEAST_CORE))
+    left_out = when_set(
+        upcoming=len(found.upcoming) - len(upcoming),
+        precious=len(kept) - len(precious),
+        glossary=len(words) - len(glossary),
+    )
+    return {"how_to_use": guide, "core": core} | fixed | rest | when_set(left_out=left_out)
+
+
+def _fact(chosen: Chosen) -> Shown:
+    fact = chosen.fact
+    shown = {"id": fact.id, "type": COMPANION.shown(fact.type), **budget.content(fact.content, long=_LONG_HIT)}
+    return shown | {"date": fact.date.isoformat()} | when_set(outdated_by=chosen.outdated_by)
+
+
+def _appointment(each: Appointment) -> Shown:
+    shown = {"id": each.fact.id, "content": each.fact.content, "date": each.date.isoformat()}
+    return shown | when_set(until=each.until and each.until.isoformat())
+
+
+def _fitting(entries: list[Shown], room: int, text: str = "content") -> list[Shown]:
+    """The first of them, and at least one. No long text takes the room of several."""
+    for entry in entries:
+        if len(entry[text]) > _BRIEF_TEXT:
+            entry |= {text: budget.shorten(entry[text], _BRIEF_TEXT), "truncated": True}
+    return budget.leading(entries, room)
+
+
+def _impressions(found: Briefing, room: int) -> Shown:
+    """The day's entry gets most of the room, since the week's and the month's repeat it."""
+    shown: Shown = {"max_chars": IMPRESSION_CHARACTERS}
+    for key, entry in zip(("daily", "weekly", "monthly"), found.impressions.values(), strict=True):
+        shown[key] = entry and {"label": entry.label, "title": budget.shorten(entry.title, _BRIEF_TITLE), "summary": ""}
+    for key, entry in zip(("daily", "weekly", "monthly"), found.impressions.values(), strict=True):
+        if entry:
+            length = min(max((room - budget.size(shown)) * 2 // 3, _LEAST_SUMMARY), IMPRESSION_CHARACTERS)
+            shown[key]["summary"] = budget.shorten(entry.summary, length)
+    return shown

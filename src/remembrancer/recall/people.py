@@ -1,0 +1,138 @@
+"""Which names and roles mean one person.
+
+The links are guesses. They are worked out from the current memories each time, so forgetting a memory takes its
+link away. Only the user's word that a link is wrong is stored.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from remembrancer.records.filters import Filter
+from remembrancer.storage.queries import people_queries
+from remembrancer.storage.queries.people_queries import Named
+from remembrancer.storage.transaction import Transaction
+from remembrancer.text.entities import ABOUT_PEOPLE
+from remembrancer.text.roles import SELF
+
+# Someone can pass from one of these to the other and still be one person.
+_SAME_ROLE = {"ex": "partner"}
+
+
+@dataclass
+class Identity:
+    """One person, as the places that speak of them. The first gives their fullest name."""
+
+    rows: list[Named]
+    # Whether someone else goes by the same short name.
+    has_namesake: bool = False
+    # The short name and the roles that are taken to mean them.
+    aliases: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.rows[0].name
+
+    @property
+    def unlinked(self) -> set[str]:
+        return {alias for row in self.rows for alias in row.unlinked}
+
+    @property
+    def roles(self) -> list[str]:
+        """What they are to the user now."""
+        stated = sorted((row.about_at, row.role) for row in self.rows if row.name and row.role and not row.owner)
+        current = {row.role for row in self.rows if row.name and not row.is_outdated and not row.owner}
+        latest = {_SAME_ROLE.get(role, role): role for _, role in stated if role in current}
+        return [role for role in latest.values() if role not in self.unlinked]
+
+    @property
+    def memory_ids(self) -> list[str]:
+        """The latest first."""
+        return list(dict.fromkeys(row.memory_id for row in sorted(self.rows, key=lambda row: -row.about_at)))
+
+
+def look_up(tx: Transaction, wanted: Filter, shorts: Collection[str], roles: Collection[str]) -> list[Identity]:
+    """Those who go by one of these short names, or have one of these roles."""
+    rows = people_queries.with_shorts(tx, wanted, shorts)
+    if all_roles := {*roles, *(row.role for row in rows if row.role)}:
+        rows += people_queries.with_roles(tx, wanted, {*all_roles, SELF})
+        others = {name for row in rows for name in (row.short, row.owner) if name} - set(shorts)
+        rows += people_queries.with_shorts(tx, wanted, others)
+    found = identify({row.id: row for row in rows}.values())
+    return [each for each in found if each.rows[0].short in shorts or not set(each.roles).isdisjoint(roles)]
+
+
+def identify(rows: Iterable[Named]) -> list[Identity]:
+    """Everyone but the user. No link crosses from one namespace to another."""
+    by_namespace = defaultdict(list)
+    for row in sorted(rows, key=lambda row: (row.about_at, row.id)):
+        by_namespace[row.namespace].append(row)
+    return [each for own in by_namespace.values() for each in _in_one_namespace(own)]
+
+
+def _in_one_namespace(rows: list[Named]) -> list[Identity]:
+    # "My boyfriend is Dario" counts once Dario comes up again as a person would.
+    borne_out = {row.short for row in rows if row.basis in ("subject", "stated") or _is_company(row)}
+    borne_out |= {row.owner for row in rows}
+    rows = [row for row in rows if row.basis != "likely" or row.short in borne_out]
+    own_names = {row.short for row in rows if row.role == SELF}
+    by_short = defaultdict(list)
+    for row in rows:
+        by_short[row.short].append(row._replace(owner="") if row.owner in own_names else row)
+    unnamed = by_short.pop("", [])
+    people = [each for same in by_short.values() for each in _sharing_a_short_name(same) if SELF not in each.roles]
+
+    holders = Counter(role for each in people for role in each.roles)
+    for each in people:
+        # With two sisters, "my sister" could be either. One friend's name says nothing of who "my friend" is.
+        roles = [role for role in each.roles if holders[role] == 1 and role not in ("friend", "colleague", "classmate")]
+        each.aliases += each.roles
+        each.rows += [row for row in unnamed if row.role in roles and not row.owner]
+    return people
+
+
+def _sharing_a_short_name(rows: list[Named]) -> list[Identity]:
+    full, by_role, bare = defaultdict(list), defaultdict(list), []
+    for row in rows:
+        if row.entity != row.short:
+            full[row.entity].append(row)
+        elif row.role:
+            by_role[_role(row)].append(row)
+        else:
+            bare.append(row)
+    people = [Identity(same) for same in full.values() if any(map(_shows_a_person, same))]
+    with_full_names = list(people)
+    for role, same in by_role.items():
+        fitting = [each for each in with_full_names if role in map(_role, each.rows)]
+        if not fitting and len(with_full_names) == len(by_role) == 1:
+            fitting = [each for each in with_full_names if not any(row.role for row in each.rows)]
+        if not _join(fitting, same):
+            people.append(Identity(same))
+    if bare and not _join(people, bare) and (people or any(map(_shows_a_person, bare))):
+        # When "Priya" could be either of two, what is said of her stays apart from both.
+        people.append(Identity(bare))
+    for each in people:
+        each.has_namesake = len(people) > 1
+    return people
+
+
+def _join(fitting: list[Identity], rows: list[Named]) -> bool:
+    if len(fitting) != 1 or rows[0].short in fitting[0].unlinked:
+        return False
+    [person] = fitting
+    if person.rows[0].entity != rows[0].entity and rows[0].name not in person.aliases:
+        person.aliases.append(rows[0].name)
+    person.rows += rows
+    return True
+
+
+def _role(row: Named) -> tuple[str, str]:
+    return row.owner, _SAME_ROLE.get(row.role, row.role)
+
+
+def _is_company(row: Named) -> bool:
+    return row.basis == "named" and row.topic in (*ABOUT_PEOPLE, "plans", "events")
+
+
+def _shows_a_person(row: Named) -> bool:
+    return row.basis in ("stated", "likely") or (row.basis == "subject" and row.topic in ABOUT_PEOPLE)

@@ -1,0 +1,81 @@
+"""Who is spoken of in the memories that a filter lets through."""
+
+import json
+from collections.abc import Collection
+from typing import NamedTuple
+
+from remembrancer.records.filters import Filter
+from remembrancer.records.graph import Basis, Naming
+from remembrancer.storage.conditions import Condition, equal, in_namespaces, matching, where
+from remembrancer.storage.queries.profile_queries import OUTDATED
+from remembrancer.storage.transaction import Transaction
+
+# For one look-up. Those with a role come first, since they say who someone is.
+_MOST = 1_000
+
+
+class Named(NamedTuple):
+    """A `Naming`, and some facts of its memory."""
+
+    id: str
+    memory_id: str
+    name: str
+    entity: str
+    short: str
+    role: str
+    owner: str
+    basis: Basis
+    namespace: str
+    topic: str | None
+    about_at: int
+    is_outdated: bool
+    unlinked: list[str]
+
+
+def with_shorts(tx: Transaction, wanted: Filter, shorts: Collection[str]) -> list[Named]:
+    tail = f"ORDER BY e.short DESC, e.role DESC LIMIT {_MOST}"
+    return _rows(tx, wanted, equal(short=sorted(shorts)), tail) if shorts else []
+
+
+def with_roles(tx: Transaction, wanted: Filter, roles: Collection[str]) -> list[Named]:
+    tail = f"ORDER BY e.role DESC, e.short DESC LIMIT {_MOST}"
+    return _rows(tx, wanted, equal(role=sorted(roles)), tail) if roles else []
+
+
+def everyone(tx: Transaction, wanted: Filter) -> list[Named]:
+    return _rows(tx, wanted, Condition(), "")
+
+
+def known_names(tx: Transaction, namespace: str, shorts: Collection[str]) -> list[tuple[str, str, Basis]]:
+    """(name, short name, basis), for each of these short names that a current memory has."""
+    if not shorts:
+        return []
+    condition = where("e.short = ANY(?)", sorted(shorts)) & matching(Filter(namespaces=(namespace,)))
+    some = f"SELECT e.name, e.short, e.basis {_FROM} AND {condition.sql} LIMIT ?"
+    sql = f"SELECT DISTINCT name, short, basis FROM ({some}) AS known"
+    return tx.connection.execute(sql, [tx.user, *condition.parameters, _MOST])
+
+
+_FROM = "FROM namings e CROSS JOIN memories m WHERE e.user_id = ? AND m.user_id = e.user_id AND m.id = e.memory_id"
+
+
+def _rows(tx: Transaction, wanted: Filter, extra: Condition, tail: str) -> list[Named]:
+    condition = extra & matching(wanted)
+    sql = f"""SELECT e.id, e.memory_id, e.name, e.entity, e.short, e.role, e.owner, e.basis, m.namespace, m.topic,
+                     m.about_at, e.role <> '' AND {OUTDATED}, e.unlinked {_FROM} AND {condition.sql} {tail}"""
+    rows = tx.connection.execute(sql, [tx.user, *condition.parameters])
+    return [Named._make((*row[:-1], [] if row[-1] == "[]" else json.loads(row[-1]))) for row in rows]
+
+
+def unlinked(tx: Transaction, namespace: str, naming: Naming) -> tuple[str, ...]:
+    """What the user has unlinked from this name. A new memory carries it on, in case the others are erased."""
+    sql = f"SELECT e.unlinked {_FROM} AND e.unlinked <> '[]' AND e.entity = ? AND m.namespace = ? LIMIT 1"
+    rows = tx.connection.execute(sql, [tx.user, naming.entity, namespace]) if naming.entity else []
+    return tuple(json.loads(rows[0][0])) if rows else ()
+
+
+def in_namespace(tx: Transaction, naming_ids: list[str], wanted: Filter) -> list[str]:
+    """Those of these namings whose memories are in the filter's namespaces, whatever their state."""
+    condition = where("e.id = ANY(?)", naming_ids) & in_namespaces(wanted)
+    rows = tx.connection.execute(f"SELECT e.id {_FROM} AND {condition.sql}", [tx.user, *condition.parameters])
+    return [naming_id for (naming_id,) in rows]
