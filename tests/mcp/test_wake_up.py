@@ -1,12 +1,14 @@
 """The briefing, with the real judges."""
 
 import json
+import time
 from dataclasses import replace
 
 import pytest
 
 from remembrancer.memory import editing, review
 from remembrancer.memory.drafts import Details
+from remembrancer.records.caller import Caller
 from remembrancer.records.items import Memory
 from remembrancer.records.review import Proposal, proposal_id
 from remembrancer.settings import load_settings
@@ -29,7 +31,7 @@ def briefed(ctx, part="core"):
 
 
 def outdate(ctx, old, new):
-    ctx.catch_up(ctx, float("inf"))
+    ctx.catch_up(ctx, time.monotonic() + 60)
     ends = {"memory_id": new.id, "other_id": old.id, "namespace": "default"}
     proposal = Proposal(id=proposal_id(old.id, new.id), kind="outdated", created_at=ctx.now(), **ends)
     with ctx.write() as tx:
@@ -101,7 +103,7 @@ def test_an_edited_plan_counts_from_the_day_of_the_edit(sqlite_home, local):
 
 
 def test_without_the_judges_types_and_dates_still_make_a_briefing(tmp_path):
-    ctx = open_context(load_settings(tmp_path / "home", cache=tmp_path / "empty"), download=False)
+    ctx = open_context(load_settings(tmp_path / "home", cache=tmp_path / "empty"), Caller(), download=False)
     remember(ctx, "Ana is the user's wife.", type="relationship")
     remember(ctx, "Never mention Daniel.", type="boundary")
     remember(ctx, "The bus was late.", type="event")
@@ -160,7 +162,7 @@ def test_the_command_shows_each_line_with_its_source(sqlite_home):
     tools = Tools(ctx)
     for text in ("The user lives in Ghent.", "The user's sister Priya Nair sings.", "Priya visits tomorrow."):
         tools.remember(content=text)
-    ctx.catch_up(ctx, float("inf"))
+    ctx.catch_up(ctx, time.monotonic() + 60)
 
     shown = sqlite_home.run("profile").stdout
 

@@ -100,7 +100,13 @@ def _sharing_a_short_name(rows: list[Named]) -> list[Identity]:
             by_role[_role(row)].append(row)
         else:
             bare.append(row)
-    people = [Identity(same) for same in full.values() if any(map(_shows_a_person, same))]
+    # Once there is a Priya, less is needed to take "Priya Nair" for a person.
+    is_known = any(map(_shows_a_person, rows))
+    people = [
+        Identity(same)
+        for same in full.values()
+        if any(_shows_a_person(row) or (is_known and (row.basis == "subject" or _is_company(row))) for row in same)
+    ]
     with_full_names = list(people)
     for role, same in by_role.items():
         fitting = [each for each in with_full_names if role in map(_role, each.rows)]
