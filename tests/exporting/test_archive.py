@@ -290,7 +290,11 @@ def test_a_confined_key_exports_only_its_namespaces(ctx):
 
     lines = [json.loads(line) for line in exported(as_user(ctx, "local", "work")).splitlines()]
 
-    assert [line["record"]["content"] for line in lines[2:-1]] == ["部署在周二进行。", "A public plan"]
+    assert [line["record"].get("content", line["table"]) for line in lines[2:-1]] == [
+        "部署在周二进行。",
+        "A public plan",
+        "occasions",
+    ]
 
 
 def test_a_confined_key_cannot_reach_out_by_namespace_id_or_reference(ctx):

@@ -95,7 +95,8 @@ def test_replies_stay_within_budget_and_leave_nothing_essential_out(sqlite_home)
         assert 1_000 < len(client.text(tool, **arguments)) < limits.REPLY_CHARACTERS, tool
 
     briefing = client.wake_up()
-    assert [len(briefing[part]) for part in ("core", "precious", "glossary")] == [31, 20, 20]
+    assert {each["id"] for each in briefing["core"]} >= set(pins)
+    assert [len(briefing[part]) + briefing["left_out"][part] for part in ("precious", "glossary")] == [20, 20]
     assert {hit["id"] for hit in client.workspace_recall(query="garden")} >= set(pins)
     assert client.memory_get(id=pins[0])["content"] == huge
     page = client.list_memories(limit=1000)

@@ -77,6 +77,13 @@ def test_a_forgotten_successor_outdates_nothing_and_a_pin_is_only_marked(local):
     assert briefed(local) == [old.content]
 
 
+def test_a_guess_from_another_topic_cannot_hide_an_allergy(local):
+    allergy, book = remember(local, "The user is severely allergic to nuts."), remember(local, "The user read Dune.")
+    outdate(local, allergy, book)
+    first = json.loads(Tools(local).text("wake_up"))["data"]["core"][0]
+    assert (first["id"], first["outdated_by"]) == (allergy.id, book.id)
+
+
 def test_the_next_two_weeks(home, ctx, companion):
     home.clock.set("2026-12-24T09:00Z")
     companion.remember(content="Priya's birthday is 2 January.")

@@ -45,6 +45,7 @@ cat kitten 猫咪 小猫 猫 貓
 ROLES = {term: line.split()[0] for line in _TABLE.strip().splitlines() for term in line.split()}
 # The role of the user's own name.
 SELF = "self"
+PETS = ("dog", "cat")
 
 
 def _any_of(terms: list[str]) -> str:

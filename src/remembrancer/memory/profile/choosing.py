@@ -12,17 +12,18 @@ from remembrancer.models.judging.labels import Topic
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Type
 from remembrancer.records.occasions import ANY_YEAR, Occasion
-from remembrancer.storage.queries import memory_queries, profile_queries
+from remembrancer.storage.queries import memory_queries, people_queries, profile_queries
 from remembrancer.storage.queries.profile_queries import Candidate
 from remembrancer.storage.rows import to_time
 from remembrancer.storage.transaction import Transaction
+from remembrancer.text.roles import PETS
 from remembrancer.text.secrets import find_secret
 
 PINNED, BOUNDARIES, UNSORTED = "pinned", "boundaries", "unsorted"
 TOPICS: tuple[str, ...] = tuple(each for each in get_args(Topic) if each != "project")
 
 # All of these are on the judges' scale of need, from 0 to 1.
-_SAFETY, _TRIVIA = 0.8, 0.35
+_SAFETY, _TRIVIA, _WORTH_TELLING = 0.8, 0.35, 0.27
 # The first fact of these topics says who someone is, where they live, what they do and how to treat them.
 _FIRST_OF_TOPIC = {"identity": 0.25, "home": 0.15, "work": 0.15, "assistant": 0.15, "pets": 0.1, "study": 0.05}
 # What each fact that a topic already has takes from its next. A life holds several close people.
@@ -33,7 +34,7 @@ _IMPORTANCE = 0.5
 _NEWS, _NEWS_DAYS = 0.3, 45
 # Until the judges have read a memory, its type is all there is to go by.
 _NEED_BY_TYPE: dict[Type, float] = {"relationship": 0.6, "preference": 0.5, "habit": 0.5, "goal": 0.5, "fact": 0.45}
-_MOST_SAFETY, _TRIVIA_PER_TOPIC = 8, 2
+_MOST_SAFETY, _TRIVIA_PER_TOPIC, _FEW = 8, 2, 12
 _PER_TOPIC, _LATEST = 12, 30
 
 
@@ -44,34 +45,46 @@ class Chosen:
     topic: str
     # Whether it must be told, however little room there is.
     essential: bool
-    # Only a pin is shown although a later memory seems to have taken its place.
+    # Only what is pinned or vital is shown although a later memory seems to have taken its place.
     outdated_by: str | None = None
 
 
-def choose(tx: Transaction, namespace: str, now: datetime, limit: int, but_for: Collection[str] = ()) -> list[Chosen]:
-    """Every pin and boundary, and up to `limit` other facts. `now` is in the user's time zone."""
+def choose(tx: Transaction, namespace: str, now: datetime, but_for: Collection[str] = ()) -> list[Chosen]:
+    """Pins first, then by need. `now` is in the user's time zone."""
     pins = memory_queries.pins(tx, Filter(namespaces=(namespace,)))
-    found = [
-        each for each in profile_queries.candidates(tx, namespace, TOPICS, _PER_TOPIC, _LATEST) if _is_personal(each)
-    ]
+    found = list(filter(_is_personal, profile_queries.candidates(tx, namespace, TOPICS, _PER_TOPIC, _LATEST)))
     later = stand_ins(tx, [each.id for each in pins] + [each.id for each in found])
-    over = _plans_that_are_over(tx, [each.id for each in found if _is_plan(each)], now)
-
-    # A successor takes the place of what it outdates: "moved to Porto" is needed as much as "lives in Ghent" was.
-    places: dict[str, tuple[float, str]] = {}
-    for each in (each for each in found if each.id not in over):
-        place = (2.0, BOUNDARIES) if each.type == "boundary" else (_worth(each, now), each.topic or UNSORTED)
-        speaker = later.get(each.id, each.id)
-        places[speaker] = max(place, places.get(speaker, place))
+    places = _places(tx, namespace, found, later, now)
     for memory_id in (*but_for, *(each.id for each in pins)):
         places.pop(memory_id, None)
 
-    order = _in_order(places, limit)
+    order = _in_order(places)
     memories, zone = tx[Memory].get_many(memory_id for memory_id, _ in order), now.tzinfo
     chosen = [Chosen(fact_of(each, zone), PINNED, True, later.get(each.id)) for each in pins]
-    chosen += [Chosen(fact_of(memories[key], zone), places[key][1], essential) for key, essential in order]
+    chosen += [Chosen(fact_of(memories[key], zone), places[key][1], must, later.get(key)) for key, must in order]
     distinct = {each.fact.content: each for each in reversed(chosen)}
     return [each for each in chosen if distinct[each.fact.content] is each and not find_secret(each.fact.content)]
+
+
+def _places(
+    tx: Transaction, namespace: str, found: list[Candidate], later: dict[str, str], now: datetime
+) -> dict[str, tuple[float, str]]:
+    """The worth and the topic of each memory that may be shown."""
+    over, successors = _plans_that_are_over(tx, found, now), tx[Memory].get_many(later.values())
+    # "Priya was promoted" is about work, but it does not say what the user does.
+    subjects = people_queries.subject_roles(tx, namespace, [each.id for each in found])
+    places: dict[str, tuple[float, str]] = {}
+    for each in (each for each in found if each.id not in over):
+        topic = ("pets" if subjects[each.id] in PETS else "people") if each.id in subjects else each.topic
+        place = (2.0, BOUNDARIES) if each.type == "boundary" else (_worth(each, now), topic or UNSORTED)
+        successor, shown = successors.get(later.get(each.id, "")), each.id
+        # A successor takes its place: "moved to Porto" is needed as much as "lives in Ghent" was. But a guess that
+        # even crosses topics is too weak to hide an allergy, a boundary or the user's name.
+        is_vital = place[0] >= _SAFETY or topic == "identity"
+        if successor and (successor.topic == each.topic or not is_vital):
+            shown = successor.id
+        places[shown] = max(place, places.get(shown, place))
+    return places
 
 
 def _is_personal(each: Candidate) -> bool:
@@ -83,10 +96,14 @@ def _is_plan(each: Candidate) -> bool:
     return each.memory_type == "prospective" or each.topic == "plans"
 
 
-def _plans_that_are_over(tx: Transaction, ids: list[str], now: datetime) -> set[str]:
+def _plans_that_are_over(tx: Transaction, found: list[Candidate], now: datetime) -> set[str]:
+    plans = {each.id for each in found if _is_plan(each) and each.type != "boundary"}
+    # What began on that day may still hold: "starts at the clinic tomorrow".
+    lasting = {each.id for each in found if each.topic in ("identity", "home", "work") or each.type == "boundary"}
     last_days: dict[str, str] = {}
-    for each in tx[Occasion].find(memory_id=ids):
-        if not each.last_day.startswith(f"{ANY_YEAR:04}"):
+    for each in tx[Occasion].find(memory_id=[each.id for each in found if each.need < _SAFETY or each.id in plans]):
+        is_meant = each.memory_id in plans or (each.is_sure and each.memory_id not in lasting)
+        if is_meant and not each.last_day.startswith(f"{ANY_YEAR:04}"):
             last_days[each.memory_id] = max(each.last_day, last_days.get(each.memory_id, ""))
     return {memory_id for memory_id, day in last_days.items() if day < now.date().isoformat()}
 
@@ -101,7 +118,7 @@ def _worth(each: Candidate, now: datetime) -> float:
     return worth + _IMPORTANCE * importance - _LEARNED * (each.derived and worth < _SAFETY)
 
 
-def _in_order(places: dict[str, tuple[float, str]], limit: int) -> list[tuple[str, bool]]:
+def _in_order(places: dict[str, tuple[float, str]]) -> list[tuple[str, bool]]:
     """Ids, each with whether it is essential."""
     boundaries, others = [], []
     essential: list[str] = []
@@ -117,4 +134,6 @@ def _in_order(places: dict[str, tuple[float, str]], limit: int) -> list[tuple[st
             others.append((worth + opening - crowding, memory_id))
             taken[topic] += 1
     others.sort(key=lambda pair: -pair[0])
-    return [(each, True) for each in (*boundaries, *essential)] + [(each, False) for _, each in others[:limit]]
+    # What is little needed is told only while there is little else.
+    told = [each for at, (worth, each) in enumerate(others) if worth >= _WORTH_TELLING or at < _FEW]
+    return [(each, True) for each in (*boundaries, *essential)] + [(each, False) for each in told]

@@ -9,6 +9,7 @@ from remembrancer.records.graph import Basis, Naming
 from remembrancer.storage.conditions import Condition, equal, in_namespaces, matching, where
 from remembrancer.storage.queries.profile_queries import OUTDATED
 from remembrancer.storage.transaction import Transaction
+from remembrancer.text.roles import SELF
 
 # For one look-up. Those with a role come first, since they say who someone is.
 _MOST = 1_000
@@ -79,3 +80,18 @@ def in_namespace(tx: Transaction, naming_ids: list[str], wanted: Filter) -> list
     condition = where("e.id = ANY(?)", naming_ids) & in_namespaces(wanted)
     rows = tx.connection.execute(f"SELECT e.id {_FROM} AND {condition.sql}", [tx.user, *condition.parameters])
     return [naming_id for (naming_id,) in rows]
+
+
+def subject_roles(tx: Transaction, namespace: str, memory_ids: list[str]) -> dict[str, str]:
+    """For those of these memories that open with the name of someone in the user's life, that one's role."""
+    opening = tx[Naming].values("memory_id, short, basis", equal(memory_id=memory_ids))
+    shorts = {memory_id: short for memory_id, short, basis in opening if basis == "subject"}
+    if not shorts:
+        return {}
+    condition = where("e.short = ANY(?) AND e.role > ''", sorted(set(shorts.values())))
+    condition &= matching(Filter(namespaces=(namespace,)))
+    sql = f"SELECT e.short, e.role {_FROM} AND {condition.sql} LIMIT {_MOST}"
+    rows = tx.connection.execute(sql, [tx.user, *condition.parameters])
+    own_names = {short for short, role in rows if role == SELF}
+    roles = {short: role for short, role in rows if short not in own_names}
+    return {memory_id: roles[short] for memory_id, short in shorts.items() if short in roles}
