@@ -1,51 +1,98 @@
 """What the nightly pass learns with no chat model, and how its time grows.
 
-    python -m benchmarks.learning DATA_FOLDER            precision and coverage on LoCoMo
+    python -m benchmarks.learning DATA_FOLDER            precision and coverage on Memora and LoCoMo
+    python -m benchmarks.learning DATA_FOLDER --tuned    the same, on the parts that thresholds were chosen on
+    python -m benchmarks.learning DATA_FOLDER --junk N   all that is learned from N real sittings, to be read
     python -m benchmarks.learning DATA_FOLDER --growth N time for N messages, for 10 N, and for one more night
 
-Precision is the share of the turns learned from that an observation cites. Coverage is the share of cited turns that
-were learned from. The cues in `text/worth.py` were tuned on the conversations in `TUNED_ON` and on no others.
+Memora (Uddin et al., ACL 2026): precision is the share of learned memories that cite a lasting line, and coverage is
+the share of preference and goal sittings with such a memory. LoCoMo: precision is the share of the turns learned from
+that an observation cites, and coverage is the share of cited turns that were learned from. The real sittings are
+those of LongMemEval (Wu et al., ICLR 2025) that came from people's own chats.
 """
 
 import argparse
+import random
 import tempfile
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import remembrancer
-from benchmarks import locomo
+from benchmarks import locomo, tasks
 from remembrancer.memory.conversations.message_log import Line
 from remembrancer.nightly import night
 
 TUNED_ON = ("26", "41", "43")
+TUNED_PERSONAS = 2
 MESSAGES_PER_DAY = 25
 ROUNDS = 5
+# A line, as the number of its sitting and its own number in that.
+Place = tuple[int, int]
 
 
-def learned_turns(conversation: locomo.Conversation) -> set[str]:
+def learn(sittings: Sequence[Sequence[Line]]) -> list[tuple[str, set[Place]]]:
+    """Each memory that a pass over these sittings learns, with the lines that it cites."""
     with tempfile.TemporaryDirectory() as home, remembrancer.open(home, timezone="UTC", chat_url=None) as memory:
-        turn_of = {}
-        for sitting in conversation.sittings:
-            logged = memory.log([Line("user", turn.text, turn.speaker, sitting.date) for turn in sitting.turns])
-            turn_of |= {message.id: turn.id for message, turn in zip(logged.messages, sitting.turns, strict=True)}
+        places = {}
+        for number, lines in enumerate(sittings):
+            logged = memory.log(lines, conversation_id=f"sitting {number}").messages
+            places |= {message.id: (number, message.position) for message in logged}
         night.run(memory.context)
-        return {turn_of[cited] for each in memory.memories(limit=100_000) for cited in each.source_message_ids}
+        learned = memory.memories(limit=100_000)
+        return [(each.content, {places[cited] for cited in each.source_message_ids}) for each in learned]
 
 
-def quality(conversations: list[locomo.Conversation]) -> None:
-    for label, tuned in (("tuned on", True), ("held out", False)):
-        chosen = [each for each in conversations if (each.name in TUNED_ON) == tuned]
-        results = [(learned_turns(each), each.cited) for each in chosen]
-        right = sum(len(learned & cited) for learned, cited in results)
-        if chosen:
-            precision = 100 * right / sum(len(learned) for learned, _ in results)
-            coverage = 100 * right / sum(len(cited) for _, cited in results)
-            names = ", ".join(each.name for each in chosen)
-            print(f"{label} ({names}): precision {precision:.1f}, coverage {coverage:.1f}")
+def on_memora(personas: list[Any]) -> None:
+    learned = right = wanted = covered = 0
+    for sittings in personas:
+        lasting = {
+            (n, at) for n, each in enumerate(sittings) for at, turn in enumerate(each["turns"]) if turn["lasting"]
+        }
+        cited = [places & lasting for _, places in learn([_lines(each["turns"], each["date"]) for each in sittings])]
+        telling = {n for n, each in enumerate(sittings) if each["kind"] in ("preference", "goal")}
+        learned, right, wanted = learned + len(cited), right + sum(map(bool, cited)), wanted + len(telling)
+        covered += len(telling & {n for places in cited for n, _ in places})
+    _show(f"Memora, {len(personas)} personas", right, learned, covered, wanted)
+
+
+def on_locomo(conversations: list[locomo.Conversation]) -> None:
+    learned = right = wanted = 0
+    for each in conversations:
+        lines = [[Line("user", turn.text, turn.speaker, one.date) for turn in one.turns] for one in each.sittings]
+        turns = {each.sittings[n].turns[at].id for _, places in learn(lines) for n, at in places}
+        learned, right, wanted = learned + len(turns), right + len(turns & each.cited), wanted + len(each.cited)
+    _show(f"LoCoMo {', '.join(each.name for each in conversations)}", right, learned, right, wanted)
+
+
+def junk(data: Path, size: int, seed: int) -> None:
+    sittings = (each for question in tasks.lines(data / "longmemeval.jsonl.gz") for each in question["sittings"])
+    real = {repr(each["turns"]): each for each in sittings if each["real"] and each["turns"]}
+    chosen = random.Random(seed).sample(list(real.values()), size)
+    # Only a reply's ending is ever read, and embedding the rest would take most of the time.
+    turns = [
+        [each | {"content": each["content"][-300:]} if each["role"] != "user" else each for each in one["turns"]]
+        for one in chosen
+    ]
+    learned = learn([_lines(some, one["at"]) for some, one in zip(turns, chosen, strict=True)])
+    for content, places in sorted(learned, key=lambda each: min(each[1])):
+        print(min(places), content)
+    prompts = sum(turn["role"] == "user" for some in turns for turn in some)
+    print(f"{len(learned)} memories from {prompts:,} prompts in {size} sittings")
+
+
+def _lines(turns: list[Any], when: str) -> list[Line]:
+    return [Line(turn["role"], turn["content"], None, tasks.moment(when)) for turn in turns if turn["content"].strip()]
+
+
+def _show(name: str, right: int, learned: int, covered: int, wanted: int) -> None:
+    precision, coverage = f"{100 * right / learned:.1f} of {learned}", f"{100 * covered / wanted:.1f} of {wanted}"
+    print(f"{name}: precision {precision}, coverage {coverage}", flush=True)
 
 
 def growth(conversations: list[locomo.Conversation], size: int) -> None:
@@ -83,9 +130,16 @@ def _timed_pass(memory: remembrancer.Remembrancer) -> float:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
+    parser.add_argument("--tuned", action="store_true")
+    parser.add_argument("--junk", type=int, metavar="N")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--growth", type=int, metavar="N")
     arguments = parser.parse_args()
     if arguments.growth:
         growth(locomo.load(arguments.data), arguments.growth)
+    elif arguments.junk:
+        junk(arguments.data, arguments.junk, arguments.seed)
     else:
-        quality(locomo.load(arguments.data))
+        everyone = list(tasks.lines(arguments.data / "memora.jsonl.gz"))
+        on_memora(everyone[:TUNED_PERSONAS] if arguments.tuned else everyone[TUNED_PERSONAS:])
+        on_locomo([each for each in locomo.load(arguments.data) if (each.name in TUNED_ON) == arguments.tuned])

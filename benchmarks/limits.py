@@ -14,7 +14,7 @@ from functools import partial
 import remembrancer
 from remembrancer import limits
 from remembrancer.errors import InvalidInput
-from remembrancer.text import dates, entities, remarks, secrets, spoken
+from remembrancer.text import dates, entities, secrets, spoken
 from remembrancer.text.indexing import passages, terms
 
 NOW = datetime(2026, 3, 9, tzinfo=UTC)
@@ -41,7 +41,7 @@ FUNCTIONS: dict[str, Callable[[str], object]] = {
     "terms": terms.terms,
     "repeats": terms.same_words,
     "entities": entities.find_entities,
-    "learning": partial(remarks.remarks, least=0),
+    "own words": spoken.own_words,
     "typed text": spoken.typed,
 }
 

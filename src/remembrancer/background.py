@@ -109,7 +109,7 @@ class Worker:
         self._has_upgraded = self._ctx.embeddings.loaded is not None
 
     def _pass_nights(self) -> None:
-        users = schedule.with_finished_days(self._ctx)
+        users = schedule.with_finished_days(self._ctx) | schedule.with_work_to_redo(self._ctx)
         if time.monotonic() >= self._upkeep_at:
             users |= schedule.with_upkeep(self._ctx)
             self._upkeep_at = time.monotonic() + _UPKEEP_SECONDS

@@ -11,6 +11,7 @@ from remembrancer.memory.conversations import message_log
 from remembrancer.memory.conversations.message_log import Line
 from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.graph import entity_graph
+from remembrancer.memory.judging import backlog
 from remembrancer.nightly import night, schedule
 from remembrancer.records.caller import Caller
 from remembrancer.records.diary import DiaryEntry
@@ -41,8 +42,8 @@ def test_a_day_becomes_a_diary_and_dated_memories(ctx, companion):
     night.run(ctx)
 
     assert learned(ctx) == [
-        "The user said on 10 March 2026: “I adopted a greyhound yesterday [9 March 2026].”",
-        "小林在2026年3月9日说：“我明天[2026年3月10日]要去北京出差。”",
+        "“I adopted a greyhound yesterday [9 March 2026].”",
+        "小林说：“我明天[2026年3月10日]要去北京出差。”",
     ]
     recalled = companion.recall(query="greyhound")
     [hit] = recalled["hits"]
@@ -72,6 +73,7 @@ def test_saves_moments_and_questions_make_an_entry_too(ctx):
 def test_a_second_pass_and_a_dry_run_change_nothing(ctx):
     say(ctx, "I play the cello in an orchestra.", "My dentist is Dr Okoro.")
     say(ctx, "I play the cello in an orchestra.", "My dentist is now Dr Lind.", at=TUESDAY)
+    backlog.judge_all(ctx)
     before = everything(ctx)
     planned = night.run(ctx, dry_run=True)
     assert everything(ctx) == before
@@ -80,7 +82,8 @@ def test_a_second_pass_and_a_dry_run_change_nothing(ctx):
     after = everything(ctx)
 
     assert [each.content for each in planned.learned] == [each.content for each in done.learned] != []
-    assert len(planned.proposed) == len(done.proposed) == 1
+    assert (len(planned.proposed), len(done.proposed)) == (0, 1)
+    assert "may also make proposals" in planned.report()["note"]
     assert planned.entries[0].summary == done.entries[0].summary
     assert night.run(ctx).run_id is None
     assert everything(ctx) == after
@@ -117,14 +120,13 @@ def test_what_is_known_already_is_not_learned_again(ctx):
     )
 
 
-def test_answering_someone_in_their_own_words_is_no_news(ctx):
-    say(ctx, "I bought a new bike.", name="Ines", conversation_id="group")
-    say(ctx, "I saw the new bike.", name="Tomas", conversation_id="group")
-    say(ctx, "I saw the new bike.", name="Dana")
+def test_the_same_words_from_two_speakers_are_two_memories(ctx):
+    for name in ("Ines", "Tomas", "Ines"):
+        say(ctx, "I play the cello.", name=name)
 
     night.run(ctx)
 
-    assert [each.split()[0] for each in learned(ctx)] == ["Dana", "Ines"]
+    assert learned(ctx) == ["Ines said: “I play the cello.”", "Tomas said: “I play the cello.”"]
 
 
 def test_a_learned_memory_ranks_below_a_save_that_says_the_same(ctx, companion):

@@ -9,6 +9,7 @@ from remembrancer import limits
 from remembrancer.context import Context
 from remembrancer.memory import fading, lookup
 from remembrancer.memory.lifecycle import erasing, erasures, states
+from remembrancer.nightly.outcome import Night
 from remembrancer.records.base import Record
 from remembrancer.records.forgetting import FINGERPRINT_LIFE, RecentErasure
 from remembrancer.records.items import Item, Memory, Message
@@ -18,6 +19,7 @@ from remembrancer.storage.transaction import Transaction
 
 TRASHABLE: tuple[type[Item], ...] = lookup.ITEM_TYPES
 _BATCH = 200
+_LISTED = 50
 _ERASED_PER_TRANSACTION = 10
 
 
@@ -50,6 +52,30 @@ def checks(ctx: Context) -> list[tuple[type[Record], Condition]]:
     now = due(ctx)
     trash = [(each, now.trash) for each in TRASHABLE]
     return [(Memory, now.expired), (Message, now.old_messages), (RecentErasure, now.fingerprints), *trash]
+
+
+def carry_out(ctx: Context, night: Night, begin: Callable[[], str]) -> Iterator[None]:
+    """Yields wherever it may stop. `begin` gives the id of the night's run, which it starts if need be."""
+    drop_fingerprints(ctx)
+    for expired in expire(ctx, lambda: ctx.write(begin())):
+        night.add("expired", night.expired, expired)
+        yield
+    for name, steps in (("erased_from_trash", empty_trash), ("messages_removed", remove_old_messages)):
+        for done in steps(ctx):
+            begin()
+            night.counts[name] += done
+            yield
+
+
+def count(ctx: Context, night: Night) -> None:
+    """What `carry_out` would do, once the night has read its messages."""
+    now = due(ctx)
+    with ctx.read() as tx:
+        night.expired = tx[Memory].select(now.expired, limit=_LISTED)
+        night.counts["expired"] = tx[Memory].count(now.expired)
+        night.counts["erased_from_trash"] = sum(tx[each].count(now.trash) for each in TRASHABLE)
+        removed = now.past_retention if night.counts["messages_read"] else now.old_messages
+        night.counts["messages_removed"] = tx[Message].count(removed)
 
 
 def drop_fingerprints(ctx: Context) -> None:

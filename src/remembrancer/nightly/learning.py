@@ -1,89 +1,100 @@
-"""Turning what a person said into memories."""
+"""Storing facts: each as a new memory, or as a source of the deliberate save that already says it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from zoneinfo import ZoneInfo
 
 from remembrancer.context import Context
 from remembrancer.memory import saving
 from remembrancer.memory.drafts import Draft
-from remembrancer.memory.forgetting import citations
 from remembrancer.memory.forgetting.fingerprints import NamespaceMatcher
-from remembrancer.nightly import neighbours
-from remembrancer.nightly.neighbours import Statement
-from remembrancer.records.items import Memory, Message, Type
+from remembrancer.nightly import known
+from remembrancer.nightly.facts import Fact
+from remembrancer.records.base import digest
+from remembrancer.records.forgetting import Citation
+from remembrancer.records.items import Memory, Message
 from remembrancer.storage.transaction import Transaction
-from remembrancer.text.claims import claim_terms
-from remembrancer.text.quoting import attribute, unquote
-from remembrancer.text.remarks import Remark, remarks
-from remembrancer.text.worth import LASTING
+from remembrancer.text import sources
+from remembrancer.text.quoting import unquote
 
 SOURCE = "nightly"
 # Below a deliberate save's.
 _IMPORTANCE = 0.4
 _CONFIDENCE = 0.6
-_KNOWN_SHARE = 0.85
-_ECHO_WEIGHT = 3.0
-_LEAST_AFTER_ECHO = 2.0
-_ECHO_CHARACTERS = 2_000
 
 
 @dataclass(frozen=True)
-class Fact:
-    content: str
-    type: Type
-    about_at: datetime
-    sources: Sequence[Message]
+class Lesson:
+    fact: Fact
+    # Made of the fact and not yet stored, or else the memory that already says it.
+    memory: Memory
+    is_new: bool
+
+    @property
+    def lines(self) -> list[Message]:
+        """Its sources, and the line that they answer."""
+        answered = self.fact.remark and self.fact.remark.answers
+        return [*self.fact.sources, *([answered] if answered and self.is_new else [])]
 
 
-def plain_facts(messages: Sequence[Message], zone: ZoneInfo) -> list[Fact]:
-    facts = []
-    # For each conversation, the terms that each person has used so far.
-    used: dict[str, dict[str | None, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for message in (each for each in messages if each.role == "user"):
-        speakers = used[message.conversation_id]
-        others = [terms for name, terms in speakers.items() if name != message.name]
-        if message.name:
-            speakers[message.name].update(claim_terms(message.content[:_ECHO_CHARACTERS]))
-        for remark in (each for each in remarks(message.content, LASTING) if not _echoes(each, others)):
-            content, about_at = attribute(remark.text, message.name, message.created_at.astimezone(zone))
-            facts.append(Fact(content, remark.type, about_at, [message]))
-    return facts
+def sort_out(ctx: Context, facts: Sequence[Fact], unstored: Sequence[Memory] = ()) -> list[Lesson]:
+    """For facts of one namespace. Those that were forgotten are left out."""
+    with ctx.read() as tx:
+        facts = _not_forgotten(ctx, tx, facts)
+    memories = [_memory(ctx, fact) for fact in facts]
+    return [
+        Lesson(fact, same or memory, is_new=same is None)
+        for fact, memory, same in zip(facts, memories, known.find(ctx, memories, unstored), strict=True)
+    ]
 
 
-def new_memories(ctx: Context, tx: Transaction, facts: Sequence[Fact], unstored: Sequence[Memory] = ()) -> list[Memory]:
-    """Memories for those of the facts that are neither known nor forgotten. They are not yet stored."""
-    found: list[Statement] = []
-    planned = [Statement.of(each) for each in unstored]
-    matcher = NamespaceMatcher(ctx, tx, facts[0].sources[0].namespace) if facts else None
-    for fact in facts:
-        new = Statement.of(_memory(ctx, fact))
-        known = [*planned, *found, *neighbours.stored_around(tx, new)]
-        if not any(_covers(each, new) for each in known) and not (matcher and matcher.causes(new.words, new.speaker)):
-            found.append(new)
-    return [each.memory for each in found]
-
-
-def store(ctx: Context, tx: Transaction, memories: Sequence[Memory], message_ids: list[str]) -> list[Memory]:
-    """Store what was learned from these messages, unless it was forgotten or read by another pass meanwhile."""
-    standing = set(tx[Message].ids(id=message_ids, status="active", hidden=False, digested=False))
-    kept = [each for each in memories if standing.issuperset(each.source_message_ids)]
-    if kept and (matcher := NamespaceMatcher(ctx, tx, kept[0].namespace)):
-        kept = [each for each in kept if not matcher.causes(*reversed(unquote(each.content)))]
-    tx[Memory].put(*kept)
+def store(ctx: Context, tx: Transaction, lessons: Sequence[Lesson], message_ids: list[str]) -> list[Memory]:
+    """Store what these messages taught, unless it was forgotten or read by another pass meanwhile."""
+    unread = set(tx[Message].ids(id=message_ids, digested=False))
+    now = tx[Message].get_many(line.id for each in lessons for line in each.lines)
+    allowed = _not_forgotten(ctx, tx, [each.fact for each in lessons])
+    lessons = [
+        each
+        for each in lessons
+        if each.fact in allowed
+        and unread.issuperset(line.id for line in each.fact.sources)
+        and all(
+            line.id in now and now[line.id].is_current and now[line.id].content == line.content for line in each.lines
+        )
+    ]
+    new = [each for each in lessons if each.is_new]
+    tx[Memory].put(*(each.memory for each in new))
     # They go with their memory, so the journal need not know of them.
-    citations.record(tx.for_run(None), kept)
+    tx.for_run(None)[Citation].put(*(_citation(each, line) for each in new for line in each.lines))
+    _note_repeats(ctx, tx, [each for each in lessons if not each.is_new])
     tx[Message].mark(message_ids, digested=True)
-    return kept
+    return [each.memory for each in new]
 
 
-def _echoes(remark: Remark, others: list[set[str]]) -> bool:
-    """Among several people, a slight remark in another's words is a response to them, and no news."""
-    terms = claim_terms(remark.text) if others else ()
-    borrowed = sum(any(term in each for each in others) for term in terms) / max(len(terms), 1)
-    return remark.score - _ECHO_WEIGHT * borrowed < _LEAST_AFTER_ECHO
+def _note_repeats(ctx: Context, tx: Transaction, lessons: Sequence[Lesson]) -> None:
+    """That a line says the same is a guess. So it is not among the memory's own sources, which an erase cuts."""
+    stored = tx[Memory].get_many(each.memory.id for each in lessons)
+    saves = [each for each in lessons if each.memory.id in stored and not stored[each.memory.id].derived]
+    cited = [_citation(each, line) for each in saves for line in each.lines]
+    present = set(tx[Citation].ids(id=[each.id for each in cited]))
+    tx[Citation].put(*(each for each in cited if each.id not in present))
+    # What is said again is still in use, and should not expire.
+    tx[Memory].mark([each.id for each in stored.values() if each.derived], used_at=ctx.now())
+
+
+def _citation(lesson: Lesson, line: Message) -> Citation:
+    remark = lesson.fact.remark
+    if remark and line.id == remark.message.id:
+        spans = list(remark.spans)
+    else:
+        spans = sources.source_spans(remark.prompt if remark else lesson.fact.content, line.content)
+    memory_id = lesson.memory.id
+    return Citation(id=digest(memory_id, line.id), memory_id=memory_id, message_id=line.id, spans=sources.flat(spans))
+
+
+def _not_forgotten(ctx: Context, tx: Transaction, facts: Sequence[Fact]) -> list[Fact]:
+    if not facts or not (matcher := NamespaceMatcher(ctx, tx, facts[0].sources[0].namespace)):
+        return list(facts)
+    return [each for each in facts if not matcher.causes(*reversed(unquote(each.content)))]
 
 
 def _memory(ctx: Context, fact: Fact) -> Memory:
@@ -93,6 +104,7 @@ def _memory(ctx: Context, fact: Fact) -> Memory:
         namespace=first.namespace,
         project=first.project,
         type=fact.type,
+        memory_type="prospective" if fact.is_ahead and fact.type != "decision" else None,
         occurred_at=fact.about_at,
         importance=_IMPORTANCE,
         confidence=_CONFIDENCE,
@@ -101,21 +113,3 @@ def _memory(ctx: Context, fact: Fact) -> Memory:
         derived=True,
     )
     return saving.new_memory(ctx, draft)
-
-
-def _covers(known: Statement, new: Statement) -> bool:
-    if known.memory.namespace != new.memory.namespace:
-        return False
-    if known.memory.project not in ("", new.memory.project) or not neighbours.same_speaker(known, new):
-        return False
-    # The same thing done on another day is another event, and saying again what was replaced is news.
-    if new.is_dated and known.memory.derived and abs(known.memory.about_at - new.memory.about_at).days >= 1:
-        return False
-    if known.memory.status == "superseded" and new.memory.about_at > (known.memory.valid_until or new.memory.about_at):
-        return False
-    old, said = known.claim, new.claim
-    if old.negative != said.negative or not old.held.issuperset(said.names + said.numbers):
-        return False
-    if set(old.subject) - said.held - set(new.speaker_terms):
-        return False
-    return said.size(old.held) >= _KNOWN_SHARE * said.size()

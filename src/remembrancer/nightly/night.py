@@ -12,13 +12,14 @@ from remembrancer.memory.diary import diary_writing
 from remembrancer.memory.diary.diary_writing import Day
 from remembrancer.memory.forgetting import hiding
 from remembrancer.memory.graph import entity_graph
-from remembrancer.memory.judging import aspects, relations
+from remembrancer.memory.judging import aspects
 from remembrancer.models.chat import Chat
-from remembrancer.nightly import chat_writing, expiry, learning
-from remembrancer.nightly.learning import Fact
+from remembrancer.nightly import chat_writing, expiry, facts, judging, learning, relearning
+from remembrancer.nightly.facts import Fact
 from remembrancer.nightly.outcome import Night
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.items import Memory, Message, Moment
+from remembrancer.storage.conditions import equal
 from remembrancer.storage.leases import TERM, Lease
 from remembrancer.storage.queries import night_queries
 from remembrancer.storage.queries.night_queries import Stretch
@@ -94,7 +95,7 @@ class _Pass:
     def is_due(self) -> bool:
         with self._ctx.read() as tx:
             due = any(night_queries.exists(tx, *check) for check in expiry.checks(self._ctx))
-            return due or bool(self._namespaces(tx))
+            return due or self._has_reading(tx)
 
     def run_holding(self, lease: Lease) -> None:
         """Stops at the next step if the lease was lost, as after a long sleep. Its new holder does the rest."""
@@ -113,10 +114,32 @@ class _Pass:
     def _steps(self) -> Iterator[None]:
         """Yields wherever the pass may stop."""
         with self._ctx.read() as tx:
+            has_reading = self._has_reading(tx)
+        try:
+            yield from self._read_all() if has_reading else ()
+        except ModelError as error:
+            self.night.note(f"Learning and the diary wait for the model, and nothing is lost meanwhile. {error}")
+        if self._dry_run:
+            expiry.count(self._ctx, self.night)
+        else:
+            yield from expiry.carry_out(self._ctx, self.night, self._begin)
+
+    def _has_reading(self, tx: Transaction) -> bool:
+        return bool(self._namespaces(tx)) or relearning.is_due(self._ctx, tx)
+
+    def _namespaces(self, tx: Transaction) -> list[str]:
+        reach = lookup.reach(self._ctx)
+        unread = night_queries.unread_namespaces(tx, reach, diary_writing.EARLIEST, self._until)
+        return sorted({*unread, *night_queries.namespaces_awaiting_judges(tx, reach)})
+
+    def _read_all(self) -> Iterator[None]:
+        yield from judging.prepare(self._ctx)
+        yield from relearning.run(self._ctx, self.night, dry_run=self._dry_run)
+        with self._ctx.read() as tx:
             namespaces = self._namespaces(tx)
         for namespace in namespaces:
             periods: dict[str, tuple[DiaryEntry, date]] = {}
-            for day in self._unread_days(namespace):
+            for day in self._days_to_read(namespace):
                 yield from self._read_day(day, periods)
             for entry, within in periods.values():
                 self._finish_period(entry, within)
@@ -124,21 +147,21 @@ class _Pass:
             with self._ctx.read() as tx:
                 learned = night_queries.unread_learned(tx, namespace)
             yield from self._read_memories(learned)
-        yield from self._count_upkeep() if self._dry_run else self._do_upkeep()
 
-    def _namespaces(self, tx: Transaction) -> list[str]:
-        return night_queries.unread_namespaces(tx, lookup.reach(self._ctx), diary_writing.EARLIEST, self._until)
-
-    def _unread_days(self, namespace: str) -> Iterator[Day]:
-        start = diary_writing.EARLIEST
+    def _days_to_read(self, namespace: str) -> Iterator[Day]:
+        start, read = diary_writing.EARLIEST, set()
         while True:
             with self._ctx.read() as tx:
                 first = night_queries.first_unread(tx, Stretch(namespace, start, self._until))
             if first is None:
-                return
+                break
             day = diary_writing.day_of(namespace, first, self._zone)
             yield day
+            read.add(day)
             start = day.stretch.end
+        with self._ctx.read() as tx:
+            waiting = tx[DiaryEntry].select(night_queries.AWAITING_JUDGES & equal(namespace=namespace))
+        yield from {Day(namespace, date.fromisoformat(each.label), self._zone) for each in waiting} - read
 
     def _read_day(self, day: Day, periods: dict[str, tuple[DiaryEntry, date]]) -> Iterator[None]:
         # Listed before the diary is written, so that what arrives in between stays unread.
@@ -146,6 +169,7 @@ class _Pass:
             messages, saves, moments = (
                 night_queries.unread_ids(tx, each, day.stretch) for each in (Message, Memory, Moment)
             )
+        yield from judging.have_judged(self._ctx, day.stretch)
         batches = [messages[at : at + _MESSAGES_PER_STEP] for at in range(0, len(messages), _MESSAGES_PER_STEP)]
         for batch in batches if not self._dry_run else ():
             hiding.hide_new_rewordings(self._ctx, self._visible(batch))
@@ -153,15 +177,17 @@ class _Pass:
             old = diary_writing.stored(tx, day.namespace, "day", day.date)
             entry = diary_writing.draft_day(self._ctx, tx, day)
         is_news = old is None or old.basis != entry.basis
-        entry, facts = self._ask(day, entry, batches, is_news)
+        entry, worded = self._ask(day, entry, batches, is_news)
         if is_news:
             periods |= {each.id: (each, day.date) for each in self._write_day(day, old, entry)}
         if moments and not self._dry_run:
             with self._write() as tx:
                 tx[Moment].mark(moments, digested=True)
         for at, batch in enumerate(batches):
-            self._learn(batch, facts[at] if facts else learning.plain_facts(self._visible(batch), self._zone))
+            learned = self._learn(batch, worded[at] if worded else facts.told(self._ctx, self._visible(batch)))
             yield
+            # At once, so that the next day's lines meet these as current or outdated.
+            yield from self._read_memories(learned)
         yield from self._read_memories(saves)
 
     def _ask(
@@ -179,7 +205,7 @@ class _Pass:
             self.night.fell_back(error)
             return plain, None
         self.night.counts["facts_dropped"] += sum(dropped for _, dropped in found)
-        return entry, [facts for facts, _ in found]
+        return entry, [worded for worded, _ in found]
 
     def _write_day(self, day: Day, old: DiaryEntry | None, entry: DiaryEntry) -> list[DiaryEntry]:
         """Returns the week and month, if they changed with it."""
@@ -210,18 +236,21 @@ class _Pass:
                         tx[DiaryEntry].put(entry := written)
         self.night.add("diary_entries", self.night.entries, [entry])
 
-    def _learn(self, message_ids: list[str], facts: Sequence[Fact]) -> None:
-        unstored = self.night.learned if self._dry_run else []
-        with self._ctx.read() as tx:
-            memories = learning.new_memories(self._ctx, tx, facts, unstored)
+    def _learn(self, message_ids: list[str], found: Sequence[Fact]) -> list[str]:
+        """Returns the ids of the memories that it stored."""
+        lessons = learning.sort_out(self._ctx, found, self.night.learned if self._dry_run else [])
         if self._dry_run:
-            self.night.add("proposed", self.night.proposed, relations.find(self._ctx, memories))
+            memories = [each.memory for each in lessons if each.is_new]
+            judging.list_proposals(self._ctx, self.night, memories, foreseen=memories)
+            if self.night.counts["learned"] + len(memories) > 1:
+                self.night.note("A real pass may also make proposals between two of the memories that it learns.")
         else:
             with self._write() as tx:
-                memories = learning.store(self._ctx, tx, memories, message_ids)
+                memories = learning.store(self._ctx, tx, lessons, message_ids)
         self.night.add("learned", self.night.learned, memories)
         self.night.counts["messages_read"] += len(message_ids)
         self._progress(self.night.counts["messages_read"], None)
+        return [] if self._dry_run else [each.id for each in memories]
 
     def _read_memories(self, ids: list[str]) -> Iterator[None]:
         """Add them to the graph, and look for what they repeat or outdate."""
@@ -230,42 +259,15 @@ class _Pass:
             with self._ctx.read() as tx:
                 memories = tx[Memory].find(id=batch)
             unjudged = [each for each in memories if not each.judged]
-            if self._dry_run:
-                listed = {each.proposal.id for each in self.night.proposed}
-                reviews = [each for each in relations.find(self._ctx, unjudged) if each.proposal.id not in listed]
-            else:
+            if not self._dry_run:
                 for some in _by_size(memories):
                     with self._write() as tx:
                         entity_graph.refresh_mentions(tx, tx[Memory].find(id=some))
-                reviews = aspects.judge(self._ctx, unjudged, self._write)
+                aspects.judge(self._ctx, unjudged, self._ctx.write)
                 with self._write() as tx:
                     tx[Memory].mark(batch, digested=True)
-            self.night.add("proposed", self.night.proposed, reviews)
+            judging.list_proposals(self._ctx, self.night, memories, foreseen=unjudged if self._dry_run else [])
             yield
-
-    def _do_upkeep(self) -> Iterator[None]:
-        night = self.night
-        expiry.drop_fingerprints(self._ctx)
-        for expired in expiry.expire(self._ctx, self._write):
-            night.add("expired", night.expired, expired)
-            yield
-        for name, steps in (
-            ("erased_from_trash", expiry.empty_trash),
-            ("messages_removed", expiry.remove_old_messages),
-        ):
-            for count in steps(self._ctx):
-                self._begin()
-                night.counts[name] += count
-                yield
-
-    def _count_upkeep(self) -> Iterator[None]:
-        night, due = self.night, expiry.due(self._ctx)
-        with self._ctx.read() as tx:
-            night.expired = tx[Memory].select(due.expired, limit=_MEMORIES_PER_STEP)
-            night.counts["expired"] = tx[Memory].count(due.expired)
-            night.counts["erased_from_trash"] = sum(tx[each].count(due.trash) for each in expiry.TRASHABLE)
-            night.counts["messages_removed"] = tx[Message].count(due.past_retention)
-        yield
 
     def _visible(self, message_ids: list[str]) -> list[Message]:
         with self._ctx.read() as tx:

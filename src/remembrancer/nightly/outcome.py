@@ -23,13 +23,15 @@ class Night:
     # None for a dry run, and when there was nothing to do.
     run_id: str | None = None
     counts: Counter[str] = field(default_factory=Counter)
-    # Why the chat model was not used, where it was not.
+    # What the counts do not tell, such as why the chat model was not used.
     notes: list[str] = field(default_factory=list)
     # The first few of each.
     entries: list[DiaryEntry] = field(default_factory=list)
     learned: list[Memory] = field(default_factory=list)
     proposed: list[Review] = field(default_factory=list)
     expired: list[Memory] = field(default_factory=list)
+    # Of all that are counted, since one proposal is met from both of its memories.
+    proposal_ids: set[str] = field(default_factory=set)
 
     def add(self, name: str, listed: list[T], found: Sequence[T]) -> None:
         self.counts[name] += len(found)
@@ -37,8 +39,11 @@ class Night:
 
     def fell_back(self, reason: object) -> None:
         self.counts["fallbacks"] += 1
-        if (note := f"Fell back to the plain method. {reason}") not in self.notes:
-            self.notes.append(note)
+        self.note(f"Fell back to the plain method. {reason}")
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
 
     def report(self) -> dict[str, Any]:
         """As kept with the run, so without anyone's words."""

@@ -7,6 +7,7 @@ from remembrancer.memory.diary import diary_writing
 from remembrancer.models.encoder.files import EARLIER_DEFAULTS
 from remembrancer.nightly import expiry
 from remembrancer.records.caller import Caller
+from remembrancer.records.diary import DiaryEntry
 from remembrancer.storage.queries import judging_queries, night_queries
 
 
@@ -36,6 +37,13 @@ def with_finished_days(ctx: Context) -> set[str]:
         for user, zone, oldest in unread
         if oldest < diary_writing.day_of("", now, ZoneInfo(zone or usual)).stretch.start
     }
+
+
+def with_work_to_redo(ctx: Context) -> set[str]:
+    """Users with memories that store format 1 learned, or with diary entries that were written before the judging."""
+    with ctx.read() as tx:
+        waiting = night_queries.users_with(tx, DiaryEntry, night_queries.AWAITING_JUDGES)
+        return {*night_queries.users_relearning(tx), *waiting}
 
 
 def with_upkeep(ctx: Context) -> set[str]:

@@ -7,6 +7,8 @@ from typing import Any, Literal
 from remembrancer.records.base import Record
 
 Span = Literal["day", "week", "month"]
+# The basis of an entry that was written before the judges had read all of its day. The next pass writes it again.
+AWAITS_JUDGES = "unjudged"
 
 
 @dataclass(frozen=True, kw_only=True)

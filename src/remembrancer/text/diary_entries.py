@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date
+from datetime import UTC, date, datetime, time
+from itertools import groupby
 from typing import Literal, NamedTuple
 
+from remembrancer.text.dates import find_periods
+from remembrancer.text.indexing.terms import terms
 from remembrancer.text.quoting import MONTHS
-from remembrancer.text.remarks import join
 from remembrancer.text.sentences import Language, language_of
 
 QuoteKind = Literal["said", "asked", "saved", "kept"]
@@ -24,16 +26,9 @@ _HEADINGS: dict[Language, dict[QuoteKind, str]] = {
     "": {"asked": "", "saved": "• ", "kept": "★ "},
 }
 _QUIET = {"en": ("A quiet day", "Only a few words in passing."), "zh": ("平静的一天", "只是随口聊了几句。")}
-_WHEN = re.compile(
-    r"""\b(?:yesterday|today|recently|lately|just|also|finally|actually|currently|really|tomorrow|tonight
-        |(?:last|this\ past)\ (?:night|week|weekend|month|year|summer|winter|\w+day|(?-i:[A-Z]\w+))
-        |(?:about\ )?(?:an?\ )?\w+\ (?:of\ )?(?:day|week|weekend|month|year)s?\ ago)\b\ ?
-      | [今昨前]天(?:[早晚]上|[上中下]午)?|最近""",
-    re.VERBOSE | re.IGNORECASE,
-)
+# The speaker, as a title leaves them out: "I adopted a dog" becomes "Adopted a dog".
 _SPEAKER = re.compile(
-    r"^(?:I(?:['’]ve|['’]m| am(?= \w+ing))? (?=(?!am|was|were|have|do)\w)"
-    r"|我(?![们的家和跟])[还也又]?(?!是|叫)|是(?=[个我])|但是|同时)"
+    r"^(?:I(?:['’]ve|['’]m| am(?= \w+ing))? (?=(?!am|was|were|have|do)\w)|我(?![们的家和跟])[还也又]?(?!是|叫))"
 )
 _CLAUSE = re.compile(
     r"[,;:!?] |(?<=[a-z]{3})(?<!Mrs)\. |[，；：。！？]|[.!?]+$| ?[–—] ?| ?- "
@@ -50,6 +45,11 @@ class Quote(NamedTuple):
     speaker: str
     text: str
     score: float
+    # When it was said or saved, in seconds since 1970.
+    at: float = 0.0
+    # The line that it answers, if it cannot be understood without.
+    prompt: str = ""
+    project: str = ""
 
 
 class Writing(NamedTuple):
@@ -70,17 +70,14 @@ def day_entry(day: date, quotes: Sequence[Quote], spoken: Language) -> Writing:
         title, summary = _QUIET.get(spoken, (day.isoformat(), "…"))
         return Writing(title, summary, "", spoken)
     language: Language = Counter(language_of(quote.text) for quote in quotes).most_common(1)[0][0]
-    colon = _colon(language)
-    paragraphs = []
-    for speaker in dict.fromkeys(quote.speaker for quote in quotes if quote.kind == "said"):
-        words = join([_closed(quote.text) for quote in quotes if (quote.kind, quote.speaker) == ("said", speaker)])
-        paragraphs.append(f"{speaker}{colon}“{words}”" if speaker else words)
-    for kind, heading in _HEADINGS[language].items():
-        texts = [_closed(each.text) if kind == "saved" else f"“{each.text}”" for each in quotes if each.kind == kind]
-        paragraphs += [heading + join(texts)] if texts else []
+    in_order = sorted(quotes, key=lambda quote: quote.at)
+    paragraphs = [
+        _paragraph(list(run), language) for _, run in groupby(in_order, lambda q: (q.kind, q.speaker, q.project))
+    ]
     lead = max(quotes, key=lambda quote: quote.score)
-    highlight = (lead.speaker and lead.speaker + colon) + shorten(lead.text, _HIGHLIGHT_BYTES)
-    return Writing(_title(lead), "\n\n".join(paragraphs), highlight, language)
+    highlight = _named(lead.speaker or lead.project, shorten(_told(lead), _HIGHLIGHT_BYTES), language)
+    title = _named(lead.speaker or lead.project, _title(lead, day), language)
+    return Writing(title, "\n\n".join(paragraphs), highlight, language)
 
 
 def period_entry(days: Sequence[Dated], span: Literal["week", "month"]) -> Writing:
@@ -104,17 +101,40 @@ def shorten(text: str, most_bytes: int) -> str:
     return (head.rpartition(" ")[0] if " " in head[-20:] else head).rstrip(",;，；") + "…"
 
 
-def _title(lead: Quote) -> str:
-    """The first clause that says something, without its "I" and its "yesterday"."""
-    clauses = [clause.strip() for clause in _CLAUSE.split(_WHEN.sub("", lead.text)) if clause.strip()] or [lead.text]
-    title = next((clause for clause in clauses if len(clause.encode()) >= 15), max(clauses, key=len))
+def join(sentences: Sequence[str]) -> str:
+    """As one line. Each but the last is closed, so that they stay apart."""
+    closed = [*map(_closed, sentences[:-1]), *sentences[-1:]]
+    return "".join(each if each[-1] in "。！？" else each + " " for each in closed).strip()
+
+
+def _paragraph(quotes: Sequence[Quote], language: Language) -> str:
+    """Of quotes that follow each other and have the same kind, speaker and project."""
+    first = quotes[0]
+    words = join([f"“{each.text}”" if each.kind in ("asked", "kept") else _closed(_told(each)) for each in quotes])
+    words = _named(first.speaker, f"“{words}”", language) if first.speaker and first.kind == "said" else words
+    return (first.project and f"[{first.project}] ") + _HEADINGS[language].get(first.kind, "") + words
+
+
+def _told(quote: Quote) -> str:
+    return f"({quote.prompt}) {quote.text}" if quote.prompt else quote.text
+
+
+def _title(lead: Quote, day: date) -> str:
+    """The clause that says most, without its "I" and its "yesterday"."""
+    clauses = [clause.strip() for clause in _CLAUSE.split(lead.text) if any(map(str.isalnum, clause))] or [lead.text]
+    title = max(clauses, key=lambda clause: min(len(set(terms(clause))), 4))
+    for period in reversed(find_periods(title, datetime.combine(day, time(), UTC))):
+        before, after = title[: period.span[0]], title[period.span[1] :]
+        # After a preposition, as in "booked for Friday", the date is part of what happened.
+        is_needed = any(cut.end() == len(before) for cut in _WEAK_POINT.finditer(before, max(len(before) - 7, 0)))
+        if period.relative and not is_needed and len((before + after).encode()) >= 12:
+            title = " ".join((before + after).split())
     if lead.kind == "said":
         title = _SPEAKER.sub("", title) or title
     if len(title.encode()) > _TITLE_BYTES:
         cuts = [cut.start() for cut in _WEAK_POINT.finditer(title, 24, _TITLE_BYTES)]
         title = title[: cuts[-1]] if cuts else shorten(title, _TITLE_BYTES)
-    title = title[0].upper() + title[1:] if title.split()[0].islower() else title
-    return (lead.speaker and lead.speaker + _colon(language_of(title))) + title
+    return title[0].upper() + title[1:] if title.split()[0].islower() else title
 
 
 def _label(day: date, span: str, language: str) -> str:
@@ -125,8 +145,8 @@ def _label(day: date, span: str, language: str) -> str:
     return f"{day.month}月{day.day}日" if language == "zh" else f"{day.day} {MONTHS[day.month - 1]}"
 
 
-def _colon(language: Language) -> str:
-    return "：" if language == "zh" else ": "
+def _named(name: str, text: str, language: Language) -> str:
+    return name + ("：" if language == "zh" else ": ") + text if name else text
 
 
 def _closed(text: str) -> str:

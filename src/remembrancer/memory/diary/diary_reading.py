@@ -10,6 +10,7 @@ from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
 from remembrancer.memory import lookup
 from remembrancer.records.diary import DiaryEntry, Span
+from remembrancer.records.forgetting import Citation
 from remembrancer.records.items import Memory, Message, Searchable
 from remembrancer.storage.conditions import equal
 from remembrancer.storage.transaction import Transaction
@@ -119,10 +120,12 @@ def source_of(ctx: Context, memory_id: str, namespace: str | None = None) -> Sou
     """The messages that a memory cites, or failing those the diary of the day when it was saved."""
     with ctx.read() as tx:
         memory = lookup.find_memory(ctx, tx, memory_id, namespace)
-        cited = tx[Message].get_many(memory.source_message_ids).values()
+        # The pass also notes the lines that say what a save says, and the line that a learned answer leans on.
+        ids = {*memory.source_message_ids, *(each.message_id for each in tx[Citation].find(memory_id=memory.id))}
+        cited = tx[Message].get_many(ids).values()
         messages = [each for each in cited if each.is_current]
         messages = [each for each in messages if ctx.caller.may_read(each.namespace)]
-        missing = len(memory.source_message_ids) - len(messages)
+        missing = len(set(memory.source_message_ids) - {each.id for each in messages})
         if messages:
             return Source(memory, sorted(messages, key=lambda each: (each.created_at, each.position)), missing)
         day = memory.created_at.astimezone(ctx.zone(tx)).date()

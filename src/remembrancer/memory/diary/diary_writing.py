@@ -7,9 +7,10 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 from remembrancer.context import Context
+from remembrancer.memory.diary import diary_quotes
 from remembrancer.memory.diary.diary_reading import days_of, label_of
 from remembrancer.records.base import digest
-from remembrancer.records.diary import DiaryEntry, Span
+from remembrancer.records.diary import AWAITS_JUDGES, DiaryEntry, Span
 from remembrancer.records.items import Message, Searchable
 from remembrancer.records.runs import Change
 from remembrancer.storage import undo as journal
@@ -17,19 +18,13 @@ from remembrancer.storage.queries import night_queries
 from remembrancer.storage.queries.night_queries import Stretch
 from remembrancer.storage.rows import layout_of
 from remembrancer.storage.transaction import Transaction
-from remembrancer.text.claims import claim_terms
-from remembrancer.text.diary_entries import Dated, Quote, Writing, day_entry, period_entry, shorten
-from remembrancer.text.remarks import remarks, topic
+from remembrancer.text.diary_entries import Dated, Writing, day_entry, period_entry
 from remembrancer.text.sentences import language_of
-from remembrancer.text.worth import is_question
 
 Period = Literal["week", "month"]
 PERIODS: tuple[Period, ...] = ("week", "month")
 
 _MESSAGES_READ = 1_000
-_MOST = {"said": 6, "asked": 3, "saved": 5, "kept": 3}
-_WORTH_A_LINE = 2.0
-_QUOTE_BYTES = 260
 _STALE = "stale"
 # Further out, the days and months around a date cannot be worked out.
 EARLIEST = datetime(1001, 1, 1, tzinfo=UTC)
@@ -58,8 +53,8 @@ def stored(tx: Transaction, namespace: str, span: Span, day: date) -> DiaryEntry
 
 def basis(tx: Transaction, day: Day) -> str:
     """Changes whenever the day's entry may have to."""
-    saves = [(each.id, each.words_digest) for each in night_queries.saves(tx, day.stretch, _MOST["saved"])]
-    moments = [each.id for each in night_queries.moments(tx, day.stretch, _MOST["kept"])]
+    saves = [(each.id, each.words_digest) for each in night_queries.saves(tx, day.stretch, diary_quotes.MOST["saved"])]
+    moments = [each.id for each in night_queries.moments(tx, day.stretch, diary_quotes.MOST["kept"])]
     return digest(night_queries.spoken_ids(tx, day.stretch, _MESSAGES_READ), saves, moments)
 
 
@@ -72,7 +67,7 @@ def spoken(tx: Transaction, day: Day) -> list[Message]:
 def draft_day(ctx: Context, tx: Transaction, day: Day) -> DiaryEntry:
     """The plain entry, not yet stored. It is blank and hidden when nothing of the day is in sight."""
     old, messages = stored(tx, day.namespace, "day", day.date), spoken(tx, day)
-    quotes = _choose([*_outliving(tx, old), *_said(messages), *_saved(tx, day)])
+    quotes = diary_quotes.choose(tx, day.stretch, messages, old)
     language = language_of(" ".join(message.content[:200] for message in messages[:10]))
     writing = day_entry(day.date, quotes, language) if quotes or messages else None
     cited = [quote.source_id for quote in quotes if quote.kind in ("said", "asked")]
@@ -80,7 +75,7 @@ def draft_day(ctx: Context, tx: Transaction, day: Day) -> DiaryEntry:
         _entry(ctx, old, day.namespace, "day", day.date, writing),
         source_message_ids=tuple(dict.fromkeys(cited)),
         quotes=tuple(quote._asdict() for quote in quotes),
-        basis=basis(tx, day),
+        basis=basis(tx, day) if all(each.judged for each in messages) else AWAITS_JUDGES,
     )
 
 
@@ -183,50 +178,3 @@ def _entry(
         outlived=bool(old and old.outlived),
         **(writing or Writing("", "", "", ""))._asdict(),
     )
-
-
-def _outliving(tx: Transaction, entry: DiaryEntry | None) -> list[Quote]:
-    """Quotes from messages that retention has since removed."""
-    if entry is None or not entry.outlived:
-        return []
-    quotes = [Quote(**each) for each in entry.quotes if each["kind"] in ("said", "asked")]
-    present = set(tx[Message].ids(id=[quote.source_id for quote in quotes]))
-    return [quote for quote in quotes if quote.source_id not in present]
-
-
-def _said(messages: Sequence[Message]) -> list[Quote]:
-    told = [
-        Quote(message.id, "said", message.name or "", remark.text, remark.score + (remark.type == "event"))
-        for message in messages
-        for remark in remarks(message.content, _WORTH_A_LINE)
-    ]
-    if len(told) >= _MOST["asked"]:
-        return told
-    # What was asked or talked over only fills out a day on which little was told.
-    quoted = {quote.source_id for quote in told}
-    topics = {each.id: shorten(topic(each.content), _QUOTE_BYTES) for each in messages if each.id not in quoted}
-    return told + [
-        Quote(message_id, "asked", "", text, min(len(claim_terms(text)), 8) / 10 + is_question(text))
-        for message_id, text in topics.items()
-        if text and (is_question(text) or not told)
-    ]
-
-
-def _saved(tx: Transaction, day: Day) -> list[Quote]:
-    saves = sorted(night_queries.saves(tx, day.stretch, _MOST["saved"]), key=lambda each: each.created_at)
-    quotes = [Quote(each.id, "saved", "", shorten(each.content, _QUOTE_BYTES), 3 + each.importance) for each in saves]
-    moments = night_queries.moments(tx, day.stretch, _MOST["kept"])
-    return quotes + [Quote(each.id, "kept", "", shorten(each.content, _QUOTE_BYTES), 5) for each in moments]
-
-
-def _choose(quotes: list[Quote]) -> list[Quote]:
-    """The best of each kind that do not repeat each other, in their order."""
-    room = dict(_MOST)
-    chosen: dict[Quote, set[str]] = {}
-    for quote in sorted(quotes, key=lambda quote: -quote.score):
-        if room[quote.kind]:
-            own = set(claim_terms(quote.text))
-            if not any(len(own & other) >= 0.8 * len(own | other) for other in chosen.values()):
-                chosen[quote] = own
-                room[quote.kind] -= 1
-    return list(dict.fromkeys(quote for quote in quotes if quote in chosen))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from remembrancer.records.base import Record, digest
+from remembrancer.records.diary import AWAITS_JUDGES, DiaryEntry
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Kind, Memory, Message, Moment, Searchable
 from remembrancer.storage.conditions import Condition, equal, in_namespaces, where
@@ -15,10 +16,13 @@ from remembrancer.storage.transaction import Transaction
 from remembrancer.text.claims import indexed_as
 
 UNREAD = where("digested = 0")
+UNJUDGED = where("judged = 0")
 LEARNED = where("derived = 1 AND status = 'active'")
 _SAVED = where("derived = 0")
 # Notes tell nothing of the day on which their files were read. Only their origin has two digests: file and version.
 _NOT_A_NOTE = where("coalesce(length(origin), 0) <= ?", len(digest()))
+_NOT_A_COMMIT = where("coalesce(source, '') <> 'git'")
+AWAITING_JUDGES = where(f"basis = '{AWAITS_JUDGES}'")
 _VISIBLE = where("hidden = 0 AND status = 'active'")
 _SOURCES: dict[type[Searchable], Condition] = {Message: Condition(), Memory: _SAVED, Moment: Condition()}
 
@@ -38,6 +42,10 @@ class Stretch(NamedTuple):
 def unread_namespaces(tx: Transaction, reach: Filter, start: datetime, end: datetime) -> list[str]:
     unread = UNREAD & in_namespaces(reach) & where("created_at >= ? AND created_at < ?", start, end)
     return sorted({name for each in _SOURCES for (name,) in tx[each].values("DISTINCT namespace", unread)})
+
+
+def namespaces_awaiting_judges(tx: Transaction, reach: Filter) -> list[str]:
+    return [name for (name,) in tx[DiaryEntry].values("DISTINCT namespace", AWAITING_JUDGES & in_namespaces(reach))]
 
 
 def unread_learned(tx: Transaction, namespace: str) -> list[str]:
@@ -71,7 +79,7 @@ def spoken_ids(tx: Transaction, day: Stretch, limit: int) -> list[str]:
 
 def saves(tx: Transaction, day: Stretch, limit: int) -> list[Memory]:
     """The day's most important saves, without those that were corrected before it was over."""
-    standing = _NOT_A_NOTE & where("hidden = 0 AND forgotten = 0 AND status <> 'trashed'")
+    standing = _NOT_A_NOTE & _NOT_A_COMMIT & where("hidden = 0 AND forgotten = 0 AND status <> 'trashed'")
     standing &= where("(status <> 'superseded' OR coalesce(status_at, 0) >= ?)", day.end)
     return tx[Memory].select(day.condition & _SAVED & standing, order="importance DESC, created_at, id", limit=limit)
 
@@ -83,6 +91,25 @@ def moments(tx: Transaction, day: Stretch, limit: int) -> list[Moment]:
 def has_anything(tx: Transaction, day: Stretch) -> bool:
     """Whether in sight or not."""
     return any(exists(tx, each, condition & day.condition) for each, condition in _SOURCES.items())
+
+
+def line_before(tx: Transaction, message: Message) -> Message | None:
+    """What a person or the assistant last said before it in its conversation, whether in sight or not."""
+    earlier = where(
+        "role IN ('user', 'assistant') AND position BETWEEN ? AND ?", message.position - 20, message.position - 1
+    )
+    beside = equal(namespace=message.namespace, conversation_id=message.conversation_id)
+    return next(iter(tx[Message].select(beside & earlier, order="position DESC", limit=1)), None)
+
+
+def relearning(tx: Transaction) -> str | None:
+    """Empty while what format 1 learned waits to be judged again, then the id of the run at it, and then None."""
+    rows = tx.connection.execute("SELECT relearning FROM users WHERE user_id = ?", [tx.user])
+    return rows[0][0] if rows else None
+
+
+def set_relearning(tx: Transaction, state: str | None) -> None:
+    tx.connection.execute("UPDATE users SET relearning = ? WHERE user_id = ?", [state, tx.user])
 
 
 def trashed_before(moment: datetime) -> Condition:
@@ -145,6 +172,10 @@ def users_with_vectors_of(tx: Transaction, models: list[str]) -> list[str]:
     return [
         user for (user,) in tx.connection.execute("SELECT user_id FROM users WHERE embedding_model = ANY(?)", [models])
     ]
+
+
+def users_relearning(tx: Transaction) -> list[str]:
+    return [user for (user,) in tx.connection.execute("SELECT user_id FROM users WHERE relearning IS NOT NULL")]
 
 
 def oldest_unread(tx: Transaction) -> list[tuple[str, str | None, datetime]]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
+from itertools import pairwise
 
 from remembrancer.text.dates import chinese, english
 from remembrancer.text.dates.days import Calendar
@@ -55,7 +56,16 @@ def find_periods(text: str, now: datetime, *, prefer_future: bool = False) -> li
             first = periods.pop()
             period = Period(first.start, period.end, (first.span[0], period.span[1]), first.relative or period.relative)
         periods.append(period)
-    return periods
+    return [
+        each for each, following in pairwise([*periods, None]) if each and not _is_spelled_out(text, each, following)
+    ]
+
+
+def _is_spelled_out(text: str, period: Period, following: Period | None) -> bool:
+    """As in "on Friday [13 March 2026]", where the brackets say which Friday it is."""
+    if following is None or following.relative:
+        return False
+    return period.relative and text[period.span[1] : following.span[0]] in ("[", " [")
 
 
 def _is_range(text: str, first: Period, second: Period) -> bool:

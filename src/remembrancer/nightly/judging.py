@@ -1,0 +1,46 @@
+"""What the pass asks of the judges, and how it reports their proposals. Without the model, `ModelError` is raised."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from remembrancer.context import Context
+from remembrancer.errors import ModelError
+from remembrancer.memory.judging import backlog, relations
+from remembrancer.memory.review import REASONS, Review
+from remembrancer.nightly.outcome import Night
+from remembrancer.records.items import Memory, Message
+from remembrancer.records.review import Proposal
+from remembrancer.storage.queries import night_queries
+from remembrancer.storage.queries.night_queries import Stretch
+
+
+def prepare(ctx: Context) -> Iterator[None]:
+    """Load the judges, and embed what is waiting, since the memories that a line may repeat are found by vector."""
+    ctx.embeddings.judges.get()
+    # With a failing embedder they are found by their terms.
+    with suppress(ModelError):
+        while ctx.embeddings.is_downloaded and ctx.embeddings.embed_batch(ctx.caller.user):
+            yield
+
+
+def have_judged(ctx: Context, within: Stretch) -> Iterator[None]:
+    """Yields until the messages of this stretch are judged. That may hide some, so read them afterwards."""
+    while True:
+        with ctx.read() as tx:
+            if not night_queries.exists(tx, Message, night_queries.UNJUDGED & within.condition):
+                return
+        backlog.judge_batch(ctx)
+        yield
+
+
+def list_proposals(ctx: Context, night: Night, memories: Sequence[Memory], foreseen: Sequence[Memory]) -> None:
+    """Count those that wait about these memories, whoever judged them first, and those that `foreseen` will bring."""
+    ids = [each.id for each in memories]
+    with ctx.read() as tx:
+        waiting = tx[Proposal].find(memory_id=ids, status="pending") + tx[Proposal].find(other_id=ids, status="pending")
+        ends = tx[Memory].get_many(end for each in waiting for end in (each.memory_id, each.other_id))
+    reviews = [Review(each, ends[each.memory_id], ends[each.other_id], REASONS[each.kind]) for each in waiting]
+    reviews = [each for each in reviews if each.keep.is_current and each.retire.is_current]
+    found = {each.proposal.id: each for each in (*reviews, *relations.find(ctx, foreseen))}
+    night.add("proposed", night.proposed, [each for key, each in found.items() if key not in night.proposal_ids])
+    night.proposal_ids.update(found)
