@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from remembrancer.context import Context
-from remembrancer.errors import ModelError
+from remembrancer.errors import ModelError, StorageError
 from remembrancer.memory.judging import backlog, relations
 from remembrancer.memory.review import REASONS, Review
 from remembrancer.nightly.outcome import Night
@@ -12,6 +12,8 @@ from remembrancer.records.items import Memory, Message
 from remembrancer.records.review import Proposal
 from remembrancer.storage.queries import night_queries
 from remembrancer.storage.queries.night_queries import Stretch
+
+_MOST_FAILURES = 40
 
 
 def prepare(ctx: Context) -> Iterator[None]:
@@ -25,11 +27,18 @@ def prepare(ctx: Context) -> Iterator[None]:
 
 def have_judged(ctx: Context, within: Stretch) -> Iterator[None]:
     """Yields until the messages of this stretch are judged. That may hide some, so read them afterwards."""
+    failures = 0
     while True:
         with ctx.read() as tx:
             if not night_queries.exists(tx, Message, night_queries.UNJUDGED & within.condition):
                 return
-        backlog.judge_batch(ctx)
+        try:
+            backlog.judge_batch(ctx)
+            failures = 0
+        except StorageError:
+            # Judging waits only a moment for a busy store, and the pass can afford to wait longer.
+            if (failures := failures + 1) > _MOST_FAILURES:
+                raise
         yield
 
 
