@@ -49,17 +49,6 @@ _QUOTED_BLOCK = re.compile(
 )
 _QUOTED_LINE = re.compile(r"\s*+(?:>|\||#{1,6} |//|\[?\d\d:\d\d:\d\d|(?:From|To|Subject|Cc):)")
 _LONG_QUOTATION = re.compile(r'"[^"\n]{60,}"|“[^“”]{60,}”|[“「](?=[^“”「」]*[我，。])[^“”「」a-z]{12,}[”」]')
-# What follows such a request is its material.
-_HANDS_OVER = re.compile(
-    r"""(?:\b(?:translate|summari[sz]e|proofread|rewrite|rephrase|reword|polish|edit|correct|fix|check|review|improve
-              |reply\ to|respond\ to|make\ of|wrote|writes|says|sent\ me|the\ following)\b[^.:\n]{0,80}
-        | \b(?:here(?:'s|\ is|\ are)|this|these)\ (?:\w+\ ){0,3}
-          (?:e-?mail|letter|article|text|essay|story|draft|post|poem|passage|transcript|log|message|review|lyrics)s?\b
-          [^.:\n]{0,60}
-        | (?:翻译|总结|润色|改写|修改|校对|概括|如下|以下|下面|这段|这篇|这封|写道)[^。：:\n]{0,30})
-       (?::\s|：|:(?=[^\x00-\x7f])|[.?。？]?\n)""",
-    re.VERBOSE | re.IGNORECASE,
-)
 _PARAGRAPH_BREAK = re.compile(r"\n(?:[ \t]*+\n)++")
 # Few people type more than this into one prompt.
 _TYPED_CHARACTERS = 2_000
@@ -97,10 +86,8 @@ def typed(prompt: str) -> str:
 
 
 def own_words(message: str) -> str:
-    """What the person typed, less what they quote and the documents that they hand over."""
+    """What the person typed, less what its form shows to be quoted or code. The judges tell the rest of what is pasted."""
     text = _QUOTED_BLOCK.sub("\n", typed(message))
-    if handing := _HANDS_OVER.search(text):
-        text = text[: handing.end()]
     lines = (line for line in text.splitlines() if not (_QUOTED_LINE.match(line) or _is_code(line)))
     return _LONG_QUOTATION.sub(OMITTED, "\n".join(lines)).strip()
 
