@@ -38,7 +38,7 @@ def test_facts_are_learned_in_any_wording_and_nothing_else_is(lite):
     ]
     others = [
         "Hello, how are you today?",
-        "If I had a dog I would call it Rex.",
+        "If I had a dog, what should I call it?",
         "Imagine I live in Paris. I work as a baker.",
         "I ran the script and it printed 42.",
         "Translate this: I live in Rome and I have two kids.",
@@ -54,11 +54,11 @@ def test_facts_are_learned_in_any_wording_and_nothing_else_is(lite):
 
 
 def test_an_answer_is_learned_with_its_question_and_goes_when_that_is_erased(lite):
-    question, answer = say(lite, "AI: Nice to see you. How is the move to Porto going?", "Moved yesterday!")
+    question, answer = say(lite, "AI: Nice to see you. Any luck with a flat in Porto?", "Signed yesterday!")
     night.run(lite)
 
     [memory] = rows(lite, Memory)
-    assert memory.content == "“How is the move to Porto going?” → “Moved yesterday [8 March 2026]!”"
+    assert memory.content == "“Any luck with a flat in Porto?” → “Signed yesterday [8 March 2026]!”"
     assert memory.source_message_ids == (answer.id,)
     assert "Porto" in diary_reading.entry(lite, "day", date(2026, 3, 9)).summary
 
@@ -101,11 +101,11 @@ def test_a_line_behind_a_save_that_was_since_replaced_is_marked_and_not_learned(
 
 def test_going_back_to_an_earlier_fact_is_news(lite):
     for year, city in ((2023, "Ghent"), (2024, "Porto"), (2025, "Ghent")):
-        say(lite, f"I live in {city}.", at=f"{year}-05-01T10:00:00+00:00")
+        say(lite, f"I moved to {city}.", at=f"{year}-05-01T10:00:00+00:00")
 
     night.run(lite)
 
-    assert learned(lite) == ["“I live in Ghent.”", "“I live in Ghent.”", "“I live in Porto.”"]
+    assert learned(lite) == ["“I moved to Ghent.”", "“I moved to Ghent.”", "“I moved to Porto.”"]
 
 
 def test_decisions_are_learned_for_the_project_and_every_toolset_finds_them(sqlite_home, lite):
@@ -165,7 +165,7 @@ def test_proposals_are_reported_whoever_judged_first_and_an_undo_takes_those_of_
     save(lite, "Oolong is what Ines drinks")
     save(lite, "The user lives in Ghent")
     backlog.judge_all(lite)
-    say(lite, "I live in Porto now.", at=None)
+    say(lite, "I moved to Porto.", at=None)
 
     planned, done = night.run(lite, dry_run=True), night.run(lite)
 

@@ -7,11 +7,10 @@ from datetime import timedelta
 
 from remembrancer.context import Context
 from remembrancer.memory import runs
-from remembrancer.memory.conversations.remarks import WORTH_KEEPING
+from remembrancer.memory.conversations.remarks import WORTH_KEEPING, lasting_chance
 from remembrancer.memory.drafts import Details
 from remembrancer.memory.forgetting import citations
 from remembrancer.memory.judging import sentences as sentence_judging
-from remembrancer.models.judging.labels import LASTING
 from remembrancer.nightly import facts, judging
 from remembrancer.nightly.learning import SOURCE
 from remembrancer.nightly.outcome import Night
@@ -23,7 +22,6 @@ from remembrancer.storage.queries.night_queries import Stretch
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.indexing.terms import same_words
 from remembrancer.text.quoting import attribute, day_quoted, unquote
-from remembrancer.text.sentences import sentences
 
 KIND = "relearning"
 _BATCH = 50
@@ -84,7 +82,7 @@ def _chance_in_its_messages(tx: Transaction, memory: Memory) -> float | None:
     """That a sentence which it came from is lasting. None when its messages are gone, or out of sight."""
     messages = [each for each in tx[Message].find(id=list(memory.source_message_ids)) if each.is_current]
     chances = [
-        sentence.chance(*LASTING)
+        lasting_chance(sentence, message)
         for message in messages
         for start, stop in citations.spans(tx, memory, message)
         for sentence in sentence_judging.notable(message)
@@ -94,8 +92,22 @@ def _chance_in_its_messages(tx: Transaction, memory: Memory) -> float | None:
 
 
 def _chance_alone(ctx: Context, memory: Memory) -> float:
-    [roles] = ctx.embeddings.judges.get().sentences([sentences(unquote(memory.content).words)])
-    return max((sum(each[role] for role in LASTING) for each in roles), default=0)
+    """Judged as a message of its own."""
+    at, words = memory.created_at, unquote(memory.content).words
+    line = Message(
+        id=memory.id,
+        namespace=memory.namespace,
+        project=memory.project,
+        content=words,
+        role="user",
+        created_at=at,
+        logged_at=at,
+        conversation_id="",
+        position=0,
+        line_digest="",
+    )
+    [line] = sentence_judging.judged(ctx.embeddings.judges.get(), [line])
+    return max((lasting_chance(each, line) for each in sentence_judging.notable(line)), default=0)
 
 
 def _reworded(ctx: Context, memory: Memory) -> Memory:

@@ -86,7 +86,7 @@ def typed(prompt: str) -> str:
 
 
 def own_words(message: str) -> str:
-    """What the person typed, less what its form shows to be quoted or code. The judges tell the rest of what is pasted."""
+    """What the person typed, less what its form shows to be quoted or code. Other pasted text is for the judges."""
     text = _QUOTED_BLOCK.sub("\n", typed(message))
     lines = (line for line in text.splitlines() if not (_QUOTED_LINE.match(line) or _is_code(line)))
     return _LONG_QUOTATION.sub(OMITTED, "\n".join(lines)).strip()

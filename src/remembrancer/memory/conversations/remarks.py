@@ -15,10 +15,11 @@ from remembrancer.text.spoken import OMITTED, own_words
 Span = tuple[int, int]
 
 # `benchmarks/learning.py` measures the result of these.
-WORTH_KEEPING = 0.5
-# For a sentence that goes on from one that is kept, such as a decision's reason.
-_WORTH_ADDING = 0.3
-_ASKS_TO_FORGET = 0.4
+WORTH_KEEPING = 0.4
+# The judge does not know where a line was said. Decisions are common in a project's conversations, and rare elsewhere.
+_DECISION_IN_PROJECT, _DECISION_ELSEWHERE = 1.5, 0.3
+_LEANS = 0.15
+_ASKS_TO_FORGET = 0.5
 _LONGEST = 500
 _LONGEST_CONTEXT = 200
 # A shorter opening, such as "Yes!", does not say what the next sentence is about.
@@ -45,44 +46,53 @@ def asks_to_forget(message: Message) -> bool:
     return any(each.chance(*FORGETTING) >= _ASKS_TO_FORGET for each in notable(message))
 
 
+def lasting_chance(sentence: Notable, message: Message) -> float:
+    weight = _DECISION_IN_PROJECT if message.project else _DECISION_ELSEWHERE
+    return min(sentence.chance("fact", "leaning") + weight * sentence.chance("decision"), 1)
+
+
 def remarks(tx: Transaction, message: Message) -> list[Remark]:
     """In order. There are none while the message is not yet judged."""
     if asks_to_forget(message):
         return []
     found: list[Remark] = []
-    for sentence in notable(message):
-        span, chance = _trimmed(message, (sentence.start, sentence.stop)), sentence.chance(*LASTING)
-        if not _is_quotable(_words(message, span), _LONGEST):
-            continue
+    noted = [each for each in notable(message) if _is_quotable(_words(message, (each.start, each.stop)), _LONGEST)]
+    for before, sentence in zip([None, *noted], noted, strict=False):
+        span, chance = _trimmed(message, (sentence.start, sentence.stop)), lasting_chance(sentence, message)
         if found and _goes_on(found[-1], sentence):
             found[-1] = replace(found[-1], spans=(*found[-1].spans, span))
         elif chance >= WORTH_KEEPING:
-            remark = Remark(message, (span,), chance, sentence.chance("decision") > chance / 2)
-            if standing := _with_context(tx, remark) if _leans(sentence) else remark:
+            remark = Remark(message, (span,), chance, sentence.chance("decision") > sentence.chance(*LASTING) / 2)
+            # A sentence that says too little to be kept by itself often introduces the next.
+            is_introduced = before and before.stop == sentence.start and lasting_chance(before, message) < WORTH_KEEPING
+            leans = _leans(sentence)
+            if standing := _with_context(tx, remark, leans=leans) if leans or is_introduced else remark:
                 found.append(standing)
     return found
 
 
 def _leans(sentence: Notable) -> bool:
-    return sentence.chance("leaning") > sentence.chance(*LASTING) / 2
+    # Context that was not needed costs a few words, while context that is missing spoils the memory.
+    return sentence.chance("leaning") >= _LEANS * sentence.chance(*LASTING) > 0
 
 
 def _goes_on(remark: Remark, sentence: Notable) -> bool:
-    start, stop = remark.spans[0][0], remark.spans[-1][1]
-    if remark.message.content[stop : sentence.start].strip() or sentence.stop - start > _LONGEST:
+    """Whether it directly follows the remark, and either leans on it or may be its reason."""
+    message, start, stop = remark.message, remark.spans[0][0], remark.spans[-1][1]
+    if message.content[stop : sentence.start].strip() or sentence.stop - start > _LONGEST:
         return False
-    chance = sentence.chance(*LASTING)
-    return chance >= _WORTH_ADDING and (_leans(sentence) or (remark.is_decision and chance < WORTH_KEEPING))
+    return _leans(sentence) or (remark.is_decision and lasting_chance(sentence, message) < WORTH_KEEPING)
 
 
-def _with_context(tx: Transaction, remark: Remark) -> Remark | None:
+def _with_context(tx: Transaction, remark: Remark, *, leans: bool) -> Remark | None:
     """With the sentence or line before it. None if that line is out of sight, since the answer would give it away."""
     message, start = remark.message, remark.spans[0][0]
     if earlier := sentence_spans(message.content[:start]):
         before = _words(message, span := _trimmed(message, earlier[-1]))
         if _is_quotable(before, _LONGEST_CONTEXT) and before in sentences(own_words(message.content)):
             remark = replace(remark, spans=(span, *remark.spans))
-    if len(message.content[:start].encode()) >= _TELLING_BYTES or not (line := night_queries.line_before(tx, message)):
+    is_answer = leans and len(message.content[:start].encode()) < _TELLING_BYTES
+    if not is_answer or not (line := night_queries.line_before(tx, message)):
         return remark
     if not line.is_current or asks_to_forget(line):
         return None

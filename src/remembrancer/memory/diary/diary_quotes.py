@@ -20,6 +20,7 @@ _QUOTE_BYTES = 400
 _TOPIC_BYTES = 200
 # A conversation shows what it is about within this many of the person's lines.
 _OPENING_LINES = 3
+_FULL_ENOUGH = 0.5
 _REPEATED_SHARE = 0.8
 
 
@@ -66,6 +67,9 @@ def _said(tx: Transaction, day: Stretch, messages: Sequence[Message]) -> list[Qu
         conversations.setdefault(message.conversation_id, []).append(message)
     for lines in conversations.values():
         topics = [topic for each in lines[:_OPENING_LINES] if each.id not in quoted for topic in _topics(each)]
+        if any(each.id in quoted for each in lines):
+            # The conversation is in the entry already, so its greeting need not be.
+            topics = [each for each in topics if each.score >= _FULL_ENOUGH]
         told += sorted(topics, key=lambda quote: -quote.score)[:1]
     return told
 
