@@ -100,12 +100,12 @@ def test_a_line_behind_a_save_that_was_since_replaced_is_marked_and_not_learned(
 
 
 def test_going_back_to_an_earlier_fact_is_news(lite):
-    for year, city in ((2023, "Ghent"), (2024, "Porto"), (2025, "Ghent")):
-        say(lite, f"I moved to {city}.", at=f"{year}-05-01T10:00:00+00:00")
+    for year, name in ((2023, "Okoro"), (2024, "Lind"), (2025, "Okoro"), (2026, "Okoro")):
+        say(lite, f"My dentist is Dr {name}.", at=f"{year}-01-01T10:00:00+00:00")
 
     night.run(lite)
 
-    assert learned(lite) == ["“I moved to Ghent.”", "“I moved to Ghent.”", "“I moved to Porto.”"]
+    assert learned(lite) == [f"“My dentist is Dr {name}.”" for name in ("Lind", "Okoro", "Okoro")]
 
 
 def test_decisions_are_learned_for_the_project_and_every_toolset_finds_them(sqlite_home, lite):
@@ -163,9 +163,9 @@ def test_without_the_judges_learning_waits_and_upkeep_goes_on(sqlite_home, lite,
 def test_proposals_are_reported_whoever_judged_first_and_an_undo_takes_those_of_what_was_learned(lite):
     save(lite, "Ines drinks oolong")
     save(lite, "Oolong is what Ines drinks")
-    save(lite, "The user lives in Ghent")
+    save(lite, "My dentist is Dr Okoro.")
     backlog.judge_all(lite)
-    say(lite, "I moved to Porto.", at=None)
+    say(lite, "My dentist is now Dr Lind.", at=None)
 
     planned, done = night.run(lite, dry_run=True), night.run(lite)
 

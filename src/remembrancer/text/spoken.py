@@ -93,7 +93,7 @@ def own_words(message: str) -> str:
 
 
 def _is_code(line: str) -> bool:
-    return _CODE_LINE.search(line[:300].rstrip()) is not None
+    return _CODE_LINE.search(line[:300].rstrip().removesuffix(OMITTED)) is not None
 
 
 def _replace_tagged(openings: re.Pattern[str], mark: str, text: str) -> str:
@@ -116,7 +116,7 @@ def _if_remark(text: str) -> str:
 
 def _prose_of(paragraph: str) -> str:
     lines = paragraph.split("\n")
-    code = [at for at, line in enumerate(lines) if line != OMITTED and _is_code(line)]
+    code = [at for at, line in enumerate(lines) if _is_code(line)]
     # One such line among others is more likely a sentence that quotes some code.
     if len(code) < 2 and not (code and len(lines) == 1 and paragraph[0].isspace()):
         return paragraph
