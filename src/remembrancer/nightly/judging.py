@@ -10,8 +10,8 @@ from remembrancer.memory.review import REASONS, Review
 from remembrancer.nightly.outcome import Night
 from remembrancer.records.items import Memory, Message
 from remembrancer.records.review import Proposal
+from remembrancer.storage.conditions import Condition
 from remembrancer.storage.queries import night_queries
-from remembrancer.storage.queries.night_queries import Stretch
 
 _MOST_FAILURES = 40
 
@@ -25,12 +25,12 @@ def prepare(ctx: Context) -> Iterator[None]:
             yield
 
 
-def have_judged(ctx: Context, within: Stretch) -> Iterator[None]:
-    """Yields until the messages of this stretch are judged. That may hide some, so read them afterwards."""
+def have_judged(ctx: Context, record_type: type[Message | Memory], which: Condition) -> Iterator[None]:
+    """Yields until these items are judged. That may hide some, so read them afterwards."""
     failures = 0
     while True:
         with ctx.read() as tx:
-            if not night_queries.exists(tx, Message, night_queries.UNJUDGED & within.condition):
+            if not night_queries.exists(tx, record_type, night_queries.UNJUDGED & which):
                 return
         try:
             backlog.judge_batch(ctx)

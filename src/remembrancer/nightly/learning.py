@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from remembrancer.context import Context
 from remembrancer.memory import saving
 from remembrancer.memory.drafts import Draft
-from remembrancer.memory.forgetting.fingerprints import NamespaceMatcher
+from remembrancer.memory.forgetting import hiding
 from remembrancer.nightly import known
 from remembrancer.nightly.facts import Fact
 from remembrancer.records.base import digest
@@ -14,7 +14,6 @@ from remembrancer.records.forgetting import Citation
 from remembrancer.records.items import Memory, Message
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text import sources
-from remembrancer.text.quoting import unquote
 
 SOURCE = "nightly"
 # Below a deliberate save's.
@@ -37,9 +36,6 @@ class Lesson:
 
 
 def sort_out(ctx: Context, facts: Sequence[Fact], unstored: Sequence[Memory] = ()) -> list[Lesson]:
-    """For facts of one namespace. Those that were forgotten are left out."""
-    with ctx.read() as tx:
-        facts = _not_forgotten(ctx, tx, facts)
     memories = [_memory(ctx, fact) for fact in facts]
     return [
         Lesson(fact, same or memory, is_new=same is None)
@@ -51,12 +47,10 @@ def store(ctx: Context, tx: Transaction, lessons: Sequence[Lesson], message_ids:
     """Store what these messages taught, unless it was forgotten or read by another pass meanwhile."""
     unread = set(tx[Message].ids(id=message_ids, digested=False))
     now = tx[Message].get_many(line.id for each in lessons for line in each.lines)
-    allowed = _not_forgotten(ctx, tx, [each.fact for each in lessons])
     lessons = [
         each
         for each in lessons
-        if each.fact in allowed
-        and unread.issuperset(line.id for line in each.fact.sources)
+        if unread.issuperset(line.id for line in each.fact.sources)
         and all(
             line.id in now and now[line.id].is_current and now[line.id].content == line.content for line in each.lines
         )
@@ -65,6 +59,7 @@ def store(ctx: Context, tx: Transaction, lessons: Sequence[Lesson], message_ids:
     tx[Memory].put(*(each.memory for each in new))
     # They go with their memory, so the journal need not know of them.
     tx.for_run(None)[Citation].put(*(_citation(each, line) for each in new for line in each.lines))
+    hiding.hide_new_repeats(ctx, tx, [each.memory for each in new])
     _note_repeats(ctx, tx, [each for each in lessons if not each.is_new])
     tx[Message].mark(message_ids, digested=True)
     return [each.memory for each in new]
@@ -89,12 +84,6 @@ def _citation(lesson: Lesson, line: Message) -> Citation:
         spans = sources.source_spans(remark.prompt if remark else lesson.fact.content, line.content)
     memory_id = lesson.memory.id
     return Citation(id=digest(memory_id, line.id), memory_id=memory_id, message_id=line.id, spans=sources.flat(spans))
-
-
-def _not_forgotten(ctx: Context, tx: Transaction, facts: Sequence[Fact]) -> list[Fact]:
-    if not facts or not (matcher := NamespaceMatcher(ctx, tx, facts[0].sources[0].namespace)):
-        return list(facts)
-    return [each for each in facts if not matcher.causes(*reversed(unquote(each.content)))]
 
 
 def _memory(ctx: Context, fact: Fact) -> Memory:

@@ -10,9 +10,7 @@ from remembrancer.errors import ModelError, StorageError
 from remembrancer.memory import lookup, runs
 from remembrancer.memory.diary import diary_writing
 from remembrancer.memory.diary.diary_writing import Day
-from remembrancer.memory.forgetting import hiding
 from remembrancer.memory.graph import entity_graph
-from remembrancer.memory.judging import aspects
 from remembrancer.models.chat import Chat
 from remembrancer.nightly import chat_writing, expiry, facts, judging, learning, relearning
 from remembrancer.nightly.facts import Fact
@@ -169,10 +167,8 @@ class _Pass:
             messages, saves, moments = (
                 night_queries.unread_ids(tx, each, day.stretch) for each in (Message, Memory, Moment)
             )
-        yield from judging.have_judged(self._ctx, day.stretch)
+        yield from judging.have_judged(self._ctx, Message, day.stretch.condition)
         batches = [messages[at : at + _MESSAGES_PER_STEP] for at in range(0, len(messages), _MESSAGES_PER_STEP)]
-        for batch in batches if not self._dry_run else ():
-            hiding.hide_new_rewordings(self._ctx, self._visible(batch))
         with self._ctx.read() as tx:
             old = diary_writing.stored(tx, day.namespace, "day", day.date)
             entry = diary_writing.draft_day(self._ctx, tx, day)
@@ -263,7 +259,7 @@ class _Pass:
                 for some in _by_size(memories):
                     with self._write() as tx:
                         entity_graph.refresh_mentions(tx, tx[Memory].find(id=some))
-                aspects.judge(self._ctx, unjudged, self._ctx.write)
+                yield from judging.have_judged(self._ctx, Memory, equal(id=batch))
                 with self._write() as tx:
                     tx[Memory].mark(batch, digested=True)
             judging.list_proposals(self._ctx, self.night, memories, foreseen=unjudged if self._dry_run else [])

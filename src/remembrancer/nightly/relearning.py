@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
 
 from remembrancer.context import Context
 from remembrancer.memory import runs
-from remembrancer.memory.conversations.remarks import WORTH_KEEPING, lasting_chance
+from remembrancer.memory.conversations.remarks import WORTH_KEEPING, noted
 from remembrancer.memory.drafts import Details
 from remembrancer.memory.forgetting import citations
 from remembrancer.memory.judging import sentences as sentence_judging
@@ -17,8 +16,8 @@ from remembrancer.nightly.outcome import Night
 from remembrancer.records.base import digest
 from remembrancer.records.items import Memory, Message
 from remembrancer.records.runs import Change, Run
+from remembrancer.storage.conditions import equal
 from remembrancer.storage.queries import night_queries
-from remembrancer.storage.queries.night_queries import Stretch
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.indexing.terms import same_words
 from remembrancer.text.quoting import attribute, day_quoted, unquote
@@ -47,11 +46,8 @@ def run(ctx: Context, night: Night, *, dry_run: bool) -> Iterator[None]:
     for start in range(0, len(ids), _BATCH):
         with ctx.read() as tx:
             memories = tx[Memory].find(id=ids[start : start + _BATCH], derived=True, status="active")
-            cited = tx[Message].find(id=[each for memory in memories for each in memory.source_message_ids])
-        for line in (each for each in cited if not each.judged):
-            yield from judging.have_judged(
-                ctx, Stretch(line.namespace, line.created_at, line.created_at + timedelta(1))
-            )
+        cited = [each for memory in memories for each in memory.source_message_ids]
+        yield from judging.have_judged(ctx, Message, equal(id=cited))
         changes = _judged_again(ctx, [each.id for each in memories])
         counts.update(new.status for _, new in changes)
         if not dry_run:
@@ -82,11 +78,11 @@ def _chance_in_its_messages(tx: Transaction, memory: Memory) -> float | None:
     """That a sentence which it came from is lasting. None when its messages are gone, or out of sight."""
     messages = [each for each in tx[Message].find(id=list(memory.source_message_ids)) if each.is_current]
     chances = [
-        lasting_chance(sentence, message)
+        sentence.chance
         for message in messages
         for start, stop in citations.spans(tx, memory, message)
-        for sentence in sentence_judging.notable(message)
-        if sentence.start < stop and start < sentence.stop
+        for sentence in noted(message)
+        if sentence.span[0] < stop and start < sentence.span[1]
     ]
     return max(chances, default=0) if messages else None
 
@@ -107,7 +103,7 @@ def _chance_alone(ctx: Context, memory: Memory) -> float:
         line_digest="",
     )
     [line] = sentence_judging.judged(ctx.embeddings.judges.get(), [line])
-    return max((lasting_chance(each, line) for each in sentence_judging.notable(line)), default=0)
+    return max((each.chance for each in noted(line)), default=0)
 
 
 def _reworded(ctx: Context, memory: Memory) -> Memory:

@@ -1,9 +1,9 @@
 """The stretches of a message that are worth keeping, each able to stand alone. Only stored judgements are read."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from remembrancer.memory.judging.sentences import Notable, notable
-from remembrancer.models.judging.labels import FORGETTING, LASTING
+from remembrancer.models.judging.labels import FORGETTING
 from remembrancer.records.items import Message
 from remembrancer.storage.queries import night_queries
 from remembrancer.storage.transaction import Transaction
@@ -18,6 +18,7 @@ Span = tuple[int, int]
 WORTH_KEEPING = 0.4
 # The judge does not know where a line was said. Decisions are common in a project's conversations, and rare elsewhere.
 _DECISION_IN_PROJECT, _DECISION_ELSEWHERE = 1.5, 0.3
+# Context that was not needed costs a few words, while context that is missing spoils the memory.
 _LEANS = 0.15
 _ASKS_TO_FORGET = 0.5
 _LONGEST = 500
@@ -42,13 +43,27 @@ class Remark:
         return join([_words(self.message, span) for span in self.spans])
 
 
+class Sentence(NamedTuple):
+    """One that the judges found to be more than talk."""
+
+    span: Span
+    chance: float
+    leans: bool
+    is_decision: bool
+
+
 def asks_to_forget(message: Message) -> bool:
-    return any(each.chance(*FORGETTING) >= _ASKS_TO_FORGET for each in notable(message))
+    return any(sum(each["roles"].get(role, 0) for role in FORGETTING) >= _ASKS_TO_FORGET for each in message.notable)
 
 
-def lasting_chance(sentence: Notable, message: Message) -> float:
-    weight = _DECISION_IN_PROJECT if message.project else _DECISION_ELSEWHERE
-    return min(sentence.chance("fact", "leaning") + weight * sentence.chance("decision"), 1)
+def noted(message: Message) -> list[Sentence]:
+    found = []
+    for each in message.notable:
+        fact, leaning, decision = (each["roles"].get(role, 0) for role in ("fact", "leaning", "decision"))
+        decision *= _DECISION_IN_PROJECT if message.project else _DECISION_ELSEWHERE
+        chance, span = fact + leaning + decision, _trimmed(message, (each["start"], each["stop"]))
+        found.append(Sentence(span, min(chance, 1), leaning > _LEANS * chance, decision > chance / 2))
+    return found
 
 
 def remarks(tx: Transaction, message: Message) -> list[Remark]:
@@ -56,43 +71,46 @@ def remarks(tx: Transaction, message: Message) -> list[Remark]:
     if asks_to_forget(message):
         return []
     found: list[Remark] = []
-    noted = [each for each in notable(message) if _is_quotable(_words(message, (each.start, each.stop)), _LONGEST)]
-    for before, sentence in zip([None, *noted], noted, strict=False):
-        span, chance = _trimmed(message, (sentence.start, sentence.stop)), lasting_chance(sentence, message)
+    usable = [each for each in noted(message) if _is_quotable(_words(message, each.span), _LONGEST)]
+    for before, sentence in zip([None, *usable], usable, strict=False):
         if found and _goes_on(found[-1], sentence):
-            found[-1] = replace(found[-1], spans=(*found[-1].spans, span))
-        elif chance >= WORTH_KEEPING:
-            remark = Remark(message, (span,), chance, sentence.chance("decision") > sentence.chance(*LASTING) / 2)
+            found[-1] = replace(found[-1], spans=(*found[-1].spans, sentence.span))
+        elif sentence.chance >= WORTH_KEEPING:
+            remark = Remark(message, (sentence.span,), sentence.chance, sentence.is_decision)
             # A sentence that says too little to be kept by itself often introduces the next.
-            is_introduced = before and before.stop == sentence.start and lasting_chance(before, message) < WORTH_KEEPING
-            leans = _leans(sentence)
-            if standing := _with_context(tx, remark, leans=leans) if leans or is_introduced else remark:
+            is_introduced = before and before.chance < WORTH_KEEPING and _follows(message, before.span, sentence.span)
+            if sentence.leans or is_introduced:
+                remark = _with_sentence_before(remark)
+            if standing := _with_line_before(tx, remark) if sentence.leans else remark:
                 found.append(standing)
     return found
 
 
-def _leans(sentence: Notable) -> bool:
-    # Context that was not needed costs a few words, while context that is missing spoils the memory.
-    return sentence.chance("leaning") >= _LEANS * sentence.chance(*LASTING) > 0
+def _follows(message: Message, first: Span, second: Span) -> bool:
+    return not message.content[first[1] : second[0]].strip()
 
 
-def _goes_on(remark: Remark, sentence: Notable) -> bool:
+def _goes_on(remark: Remark, sentence: Sentence) -> bool:
     """Whether it directly follows the remark, and either leans on it or may be its reason."""
-    message, start, stop = remark.message, remark.spans[0][0], remark.spans[-1][1]
-    if message.content[stop : sentence.start].strip() or sentence.stop - start > _LONGEST:
-        return False
-    return _leans(sentence) or (remark.is_decision and lasting_chance(sentence, message) < WORTH_KEEPING)
+    fits = sentence.span[1] - remark.spans[0][0] <= _LONGEST
+    may_be_reason = remark.is_decision and sentence.chance < WORTH_KEEPING
+    return fits and _follows(remark.message, remark.spans[-1], sentence.span) and (sentence.leans or may_be_reason)
 
 
-def _with_context(tx: Transaction, remark: Remark, *, leans: bool) -> Remark | None:
-    """With the sentence or line before it. None if that line is out of sight, since the answer would give it away."""
-    message, start = remark.message, remark.spans[0][0]
-    if earlier := sentence_spans(message.content[:start]):
+def _with_sentence_before(remark: Remark) -> Remark:
+    message = remark.message
+    if earlier := sentence_spans(message.content[: remark.spans[0][0]]):
         before = _words(message, span := _trimmed(message, earlier[-1]))
         if _is_quotable(before, _LONGEST_CONTEXT) and before in sentences(own_words(message.content)):
-            remark = replace(remark, spans=(span, *remark.spans))
-    is_answer = leans and len(message.content[:start].encode()) < _TELLING_BYTES
-    if not is_answer or not (line := night_queries.line_before(tx, message)):
+            return replace(remark, spans=(span, *remark.spans))
+    return remark
+
+
+def _with_line_before(tx: Transaction, remark: Remark) -> Remark | None:
+    """For one that opens its message. None if that line is out of sight, since the answer would give it away."""
+    message = remark.message
+    opens = len(message.content[: remark.spans[-1][0]].encode()) < _TELLING_BYTES
+    if not opens or not (line := night_queries.line_before(tx, message)):
         return remark
     if not line.is_current or asks_to_forget(line):
         return None

@@ -1,19 +1,15 @@
 """Queries of the nightly pass and the diary. Flags are written out in the SQL, so that partial indexes apply."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
-
-import numpy as np
 
 from remembrancer.records.base import Record, digest
 from remembrancer.records.diary import AWAITS_JUDGES, DiaryEntry
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Kind, Memory, Message, Moment, Searchable
+from remembrancer.records.items import Memory, Message, Moment, Searchable
 from remembrancer.storage.conditions import Condition, equal, in_namespaces, where
 from remembrancer.storage.rows import to_time
 from remembrancer.storage.transaction import Transaction
-from remembrancer.text.claims import indexed_as
 
 UNREAD = where("digested = 0")
 UNJUDGED = where("judged = 0")
@@ -122,43 +118,6 @@ def created_before(moment: datetime) -> Condition:
 
 def unused_since(moment: datetime) -> Condition:
     return where("status = 'active' AND used_at <= ?", moment)
-
-
-def holders(tx: Transaction, namespace: str, kinds: Sequence[Kind], terms: Sequence[str]) -> dict[str, int]:
-    """How many passages hold each of these terms of a claim."""
-    partitions = [each.number for each in tx.index.partitions() if each.namespace == namespace and each.kind in kinds]
-    sql = "SELECT term, passages FROM term_counts WHERE user_id = ? AND shelf = ? AND term = ANY(?)"
-    counts, meant = dict.fromkeys(terms, 0), {indexed: term for term in terms for indexed in indexed_as(term)}
-    for partition in partitions:
-        for term, passages in tx.connection.execute(sql, [tx.user, partition, list(meant)]):
-            counts[meant[term]] += passages
-    return counts
-
-
-def sharing(
-    tx: Transaction,
-    namespace: str,
-    kind: Kind,
-    terms: Sequence[str],
-    least: int,
-    *,
-    per_term: int | None = None,
-    limit: int | None = None,
-) -> list[str]:
-    """Ids of the items, in any state, that hold at least so many of the terms in one passage. Most first."""
-    partitions = [each.number for each in tx.index.partitions() if (each.namespace, each.kind) == (namespace, kind)]
-    if not partitions or not terms:
-        return []
-    indexed = [each for term in terms for each in indexed_as(term)]
-    numbers, counts = np.unique(
-        np.concatenate(tx.connection.text.postings(partitions[0], indexed, per_term)), return_counts=True
-    )
-    order = np.lexsort((-numbers, -counts))
-    best = numbers[order][counts[order] >= least][:limit].tolist()
-    # Without the order, SQLite prefers to read all of the user's rows from a covering index.
-    sql = "SELECT number, item_id FROM passages WHERE user_id = ? AND number = ANY(?) ORDER BY number"
-    items: dict[int, str] = dict(tx.connection.execute(sql, [tx.user, best])) if best else {}
-    return list(dict.fromkeys(items[number] for number in best if number in items))
 
 
 # The rest look across users, so that a worker pays for those with work and not for the idle.
