@@ -1,24 +1,24 @@
 """Queries of the nightly pass and the diary. Flags are written out in the SQL, so that partial indexes apply."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-import numpy as np
-
 from remembrancer.records.base import Record, digest
+from remembrancer.records.diary import AWAITS_JUDGES, DiaryEntry
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Kind, Memory, Message, Moment, Searchable
+from remembrancer.records.items import Memory, Message, Moment, Searchable
 from remembrancer.storage.conditions import Condition, equal, in_namespaces, where
 from remembrancer.storage.rows import to_time
 from remembrancer.storage.transaction import Transaction
-from remembrancer.text.claims import indexed_as
 
 UNREAD = where("digested = 0")
+UNJUDGED = where("judged = 0")
 LEARNED = where("derived = 1 AND status = 'active'")
 _SAVED = where("derived = 0")
 # Notes tell nothing of the day on which their files were read. Only their origin has two digests: file and version.
 _NOT_A_NOTE = where("coalesce(length(origin), 0) <= ?", len(digest()))
+_NOT_A_COMMIT = where("coalesce(source, '') <> 'git'")
+AWAITING_JUDGES = where(f"basis = '{AWAITS_JUDGES}'")
 _VISIBLE = where("hidden = 0 AND status = 'active'")
 _SOURCES: dict[type[Searchable], Condition] = {Message: Condition(), Memory: _SAVED, Moment: Condition()}
 
@@ -38,6 +38,10 @@ class Stretch(NamedTuple):
 def unread_namespaces(tx: Transaction, reach: Filter, start: datetime, end: datetime) -> list[str]:
     unread = UNREAD & in_namespaces(reach) & where("created_at >= ? AND created_at < ?", start, end)
     return sorted({name for each in _SOURCES for (name,) in tx[each].values("DISTINCT namespace", unread)})
+
+
+def namespaces_awaiting_judges(tx: Transaction, reach: Filter) -> list[str]:
+    return [name for (name,) in tx[DiaryEntry].values("DISTINCT namespace", AWAITING_JUDGES & in_namespaces(reach))]
 
 
 def unread_learned(tx: Transaction, namespace: str) -> list[str]:
@@ -71,7 +75,7 @@ def spoken_ids(tx: Transaction, day: Stretch, limit: int) -> list[str]:
 
 def saves(tx: Transaction, day: Stretch, limit: int) -> list[Memory]:
     """The day's most important saves, without those that were corrected before it was over."""
-    standing = _NOT_A_NOTE & where("hidden = 0 AND forgotten = 0 AND status <> 'trashed'")
+    standing = _NOT_A_NOTE & _NOT_A_COMMIT & where("hidden = 0 AND forgotten = 0 AND status <> 'trashed'")
     standing &= where("(status <> 'superseded' OR coalesce(status_at, 0) >= ?)", day.end)
     return tx[Memory].select(day.condition & _SAVED & standing, order="importance DESC, created_at, id", limit=limit)
 
@@ -83,6 +87,25 @@ def moments(tx: Transaction, day: Stretch, limit: int) -> list[Moment]:
 def has_anything(tx: Transaction, day: Stretch) -> bool:
     """Whether in sight or not."""
     return any(exists(tx, each, condition & day.condition) for each, condition in _SOURCES.items())
+
+
+def line_before(tx: Transaction, message: Message) -> Message | None:
+    """What a person or the assistant last said before it in its conversation, whether in sight or not."""
+    earlier = where(
+        "role IN ('user', 'assistant') AND position BETWEEN ? AND ?", message.position - 20, message.position - 1
+    )
+    beside = equal(namespace=message.namespace, conversation_id=message.conversation_id)
+    return next(iter(tx[Message].select(beside & earlier, order="position DESC", limit=1)), None)
+
+
+def relearning(tx: Transaction) -> str | None:
+    """Empty while what format 1 learned waits to be judged again, then the id of the run at it, and then None."""
+    rows = tx.connection.execute("SELECT relearning FROM users WHERE user_id = ?", [tx.user])
+    return rows[0][0] if rows else None
+
+
+def set_relearning(tx: Transaction, state: str | None) -> None:
+    tx.connection.execute("UPDATE users SET relearning = ? WHERE user_id = ?", [state, tx.user])
 
 
 def trashed_before(moment: datetime) -> Condition:
@@ -97,43 +120,6 @@ def unused_since(moment: datetime) -> Condition:
     return where("status = 'active' AND used_at <= ?", moment)
 
 
-def holders(tx: Transaction, namespace: str, kinds: Sequence[Kind], terms: Sequence[str]) -> dict[str, int]:
-    """How many passages hold each of these terms of a claim."""
-    partitions = [each.number for each in tx.index.partitions() if each.namespace == namespace and each.kind in kinds]
-    sql = "SELECT term, passages FROM term_counts WHERE user_id = ? AND shelf = ? AND term = ANY(?)"
-    counts, meant = dict.fromkeys(terms, 0), {indexed: term for term in terms for indexed in indexed_as(term)}
-    for partition in partitions:
-        for term, passages in tx.connection.execute(sql, [tx.user, partition, list(meant)]):
-            counts[meant[term]] += passages
-    return counts
-
-
-def sharing(
-    tx: Transaction,
-    namespace: str,
-    kind: Kind,
-    terms: Sequence[str],
-    least: int,
-    *,
-    per_term: int | None = None,
-    limit: int | None = None,
-) -> list[str]:
-    """Ids of the items, in any state, that hold at least so many of the terms in one passage. Most first."""
-    partitions = [each.number for each in tx.index.partitions() if (each.namespace, each.kind) == (namespace, kind)]
-    if not partitions or not terms:
-        return []
-    indexed = [each for term in terms for each in indexed_as(term)]
-    numbers, counts = np.unique(
-        np.concatenate(tx.connection.text.postings(partitions[0], indexed, per_term)), return_counts=True
-    )
-    order = np.lexsort((-numbers, -counts))
-    best = numbers[order][counts[order] >= least][:limit].tolist()
-    # Without the order, SQLite prefers to read all of the user's rows from a covering index.
-    sql = "SELECT number, item_id FROM passages WHERE user_id = ? AND number = ANY(?) ORDER BY number"
-    items: dict[int, str] = dict(tx.connection.execute(sql, [tx.user, best])) if best else {}
-    return list(dict.fromkeys(items[number] for number in best if number in items))
-
-
 # The rest look across users, so that a worker pays for those with work and not for the idle.
 
 
@@ -145,6 +131,10 @@ def users_with_vectors_of(tx: Transaction, models: list[str]) -> list[str]:
     return [
         user for (user,) in tx.connection.execute("SELECT user_id FROM users WHERE embedding_model = ANY(?)", [models])
     ]
+
+
+def users_relearning(tx: Transaction) -> list[str]:
+    return [user for (user,) in tx.connection.execute("SELECT user_id FROM users WHERE relearning IS NOT NULL")]
 
 
 def oldest_unread(tx: Transaction) -> list[tuple[str, str | None, datetime]]:

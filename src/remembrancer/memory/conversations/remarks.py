@@ -1,0 +1,132 @@
+"""The stretches of a message that are worth keeping, each able to stand alone. Only stored judgements are read."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from remembrancer.models.judging.labels import FORGETTING
+from remembrancer.records.items import Message
+from remembrancer.storage.queries import night_queries
+from remembrancer.storage.transaction import Transaction
+from remembrancer.text.diary_entries import join
+from remembrancer.text.secrets import MASK
+from remembrancer.text.sentences import ends_in_question, sentence_spans, sentences
+from remembrancer.text.spoken import OMITTED, own_words
+
+Span = tuple[int, int]
+
+# `benchmarks/learning.py` measures the result of these.
+WORTH_KEEPING = 0.4
+# The judge does not know where a line was said. Decisions are common in a project's conversations, and rare elsewhere.
+_DECISION_IN_PROJECT, _DECISION_ELSEWHERE = 1.5, 0.3
+# Context that was not needed costs a few words, while context that is missing spoils the memory.
+_LEANS = 0.15
+_ASKS_TO_FORGET = 0.5
+_LONGEST = 500
+_LONGEST_CONTEXT = 200
+# A shorter opening, such as "Yes!", does not say what the next sentence is about.
+_TELLING_BYTES = 20
+
+
+@dataclass(frozen=True)
+class Remark:
+    message: Message
+    spans: tuple[Span, ...]
+    # That it is true of the speaker or their project, and worth knowing weeks later.
+    chance: float
+    is_decision: bool
+    # The line before the message, and its sentence that this cannot be understood without.
+    answers: Message | None = None
+    prompt: str = ""
+
+    @property
+    def text(self) -> str:
+        return join([_words(self.message, span) for span in self.spans])
+
+
+class Sentence(NamedTuple):
+    """One that the judges found to be more than talk."""
+
+    span: Span
+    chance: float
+    leans: bool
+    is_decision: bool
+
+
+def asks_to_forget(message: Message) -> bool:
+    return any(sum(each["roles"].get(role, 0) for role in FORGETTING) >= _ASKS_TO_FORGET for each in message.notable)
+
+
+def noted(message: Message) -> list[Sentence]:
+    found = []
+    for each in message.notable:
+        fact, leaning, decision = (each["roles"].get(role, 0) for role in ("fact", "leaning", "decision"))
+        decision *= _DECISION_IN_PROJECT if message.project else _DECISION_ELSEWHERE
+        chance, span = fact + leaning + decision, _trimmed(message, (each["start"], each["stop"]))
+        found.append(Sentence(span, min(chance, 1), leaning > _LEANS * chance, decision > chance / 2))
+    return found
+
+
+def remarks(tx: Transaction, message: Message) -> list[Remark]:
+    """In order. There are none while the message is not yet judged."""
+    if asks_to_forget(message):
+        return []
+    found: list[Remark] = []
+    usable = [each for each in noted(message) if _is_quotable(_words(message, each.span), _LONGEST)]
+    for before, sentence in zip([None, *usable], usable, strict=False):
+        if found and _goes_on(found[-1], sentence):
+            found[-1] = replace(found[-1], spans=(*found[-1].spans, sentence.span))
+        elif sentence.chance >= WORTH_KEEPING:
+            remark = Remark(message, (sentence.span,), sentence.chance, sentence.is_decision)
+            # A sentence that says too little to be kept by itself often introduces the next.
+            is_introduced = before and before.chance < WORTH_KEEPING and _follows(message, before.span, sentence.span)
+            if sentence.leans or is_introduced:
+                remark = _with_sentence_before(remark)
+            if standing := _with_line_before(tx, remark) if sentence.leans else remark:
+                found.append(standing)
+    return found
+
+
+def _follows(message: Message, first: Span, second: Span) -> bool:
+    return not message.content[first[1] : second[0]].strip()
+
+
+def _goes_on(remark: Remark, sentence: Sentence) -> bool:
+    """Whether it directly follows the remark, and either leans on it or may be its reason."""
+    fits = sentence.span[1] - remark.spans[0][0] <= _LONGEST
+    may_be_reason = remark.is_decision and sentence.chance < WORTH_KEEPING
+    return fits and _follows(remark.message, remark.spans[-1], sentence.span) and (sentence.leans or may_be_reason)
+
+
+def _with_sentence_before(remark: Remark) -> Remark:
+    message = remark.message
+    if earlier := sentence_spans(message.content[: remark.spans[0][0]]):
+        before = _words(message, span := _trimmed(message, earlier[-1]))
+        if _is_quotable(before, _LONGEST_CONTEXT) and before in sentences(own_words(message.content)):
+            return replace(remark, spans=(span, *remark.spans))
+    return remark
+
+
+def _with_line_before(tx: Transaction, remark: Remark) -> Remark | None:
+    """For one that opens its message. None if that line is out of sight, since the answer would give it away."""
+    message = remark.message
+    opens = len(message.content[: remark.spans[-1][0]].encode()) < _TELLING_BYTES
+    if not opens or not (line := night_queries.line_before(tx, message)):
+        return remark
+    if not line.is_current or asks_to_forget(line):
+        return None
+    ending = [each for each in sentences(own_words(line.content))[-3:] if _is_quotable(each, _LONGEST_CONTEXT)]
+    prompts = [each for each in ending if ends_in_question(each)] or ending
+    return replace(remark, answers=line, prompt=prompts[-1]) if prompts else remark
+
+
+def _is_quotable(words: str, longest: int) -> bool:
+    return len(words) <= longest and MASK not in words and OMITTED not in words
+
+
+def _words(message: Message, span: Span) -> str:
+    return " ".join(message.content[slice(*span)].split())
+
+
+def _trimmed(message: Message, span: Span) -> Span:
+    text = message.content[slice(*span)]
+    return span[1] - len(text.lstrip()), span[0] + len(text.rstrip())

@@ -1,0 +1,100 @@
+"""Whether a sentence says a forgotten thing in other words. Hiding can be undone, so doubt counts as yes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from remembrancer.memory.forgetting import statements
+from remembrancer.memory.forgetting.statements import Said, Statement
+from remembrancer.models.encoder.encoder import Encoded
+from remembrancer.models.judging import readings
+from remembrancer.models.judging.judges import Relation
+from remembrancer.models.judging.readings import Reader
+from remembrancer.records.items import Message
+from remembrancer.text.pronouns import in_third_person
+
+# Chosen on the `dev` batches; `benchmarks/same_fact.py` measures the result.
+_SAME, _CORRECTS = 0.12, 0.6
+# Closeness is the cosine, at about 0.7 for unrelated texts, and this much more for holding all of a statement's terms.
+FOR_TERMS = 0.2
+# The judge was taught on texts that are close, and errs on those that are not.
+_WORTH_JUDGING = 0.81
+_TOUCHES = 0.77
+_ECHOES = 0.78
+_JUDGED_AGAINST = 4
+# Of a document, only so many sentences are known in other words.
+MOST_READ = 12
+_OPENING = 400
+_DISTINCT = Relation(same=0, outdates=0, distinct=1)
+
+
+class Likeness(NamedTuple):
+    cause_id: str
+    said: Said
+    closeness: float
+    relation: Relation
+
+    @property
+    def repeats(self) -> bool:
+        return self.relation.same >= _SAME and self.relation.outdates < _CORRECTS
+
+
+def with_vectors(reader: Reader, forgotten: Sequence[Statement], *, whole: bool = False) -> list[Statement]:
+    """With `whole`, they can be compared after their text has gone."""
+    read = [
+        replace(each, vector=readings.pack_numbers(reading.vector), reading=readings.pack(reading) if whole else None)
+        for each, reading in zip(forgotten, reader.read(each.text for each in forgotten[:MOST_READ]), strict=False)
+    ]
+    return [*read, *forgotten[MOST_READ:]]
+
+
+def close_pairs(
+    reader: Reader, forgotten: Sequence[Statement], said: Sequence[Said]
+) -> list[tuple[Statement, Said, float]]:
+    """For each sentence, the few statements that it may touch."""
+    if not (forgotten := [each for each in forgotten if each.vector]):
+        return []
+    vectors = np.stack([readings.unpack_numbers(each.vector) for each in forgotten])
+    pairs = []
+    for each, reading in zip(said, reader.read(each.text for each in said), strict=True):
+        held = statements.marks(f"{each.speaker} {each.text}")
+        shares = [len(held.intersection(one.terms)) / max(len(one.terms), 1) for one in forgotten]
+        closeness = vectors @ reading.vector + FOR_TERMS * np.array(shares)
+        nearest = np.argsort(-closeness)[:_JUDGED_AGAINST]
+        pairs += [(forgotten[at], each, float(closeness[at])) for at in nearest if closeness[at] >= _TOUCHES]
+    return pairs
+
+
+def judge(reader: Reader, pairs: Sequence[tuple[Statement, Said, float]]) -> list[Likeness]:
+    """Each statement has its text or its reading."""
+    close = [at for at, (_, _, closeness) in enumerate(pairs) if closeness >= _WORTH_JUDGING]
+    asked = {at: sides for at in close if (sides := _sides(reader, *pairs[at][:2]))}
+    relations = dict(zip(asked, reader.relate(list(asked.values())), strict=True))
+    return [
+        Likeness(statement.cause_id, said, closeness, relations.get(at, _DISTINCT))
+        for at, (statement, said, closeness) in enumerate(pairs)
+    ]
+
+
+def echoes(reader: Reader, prompt: Message, reply: Message) -> bool:
+    """Whether a reply takes up the matter of the message that it answers."""
+    asked, answered = reader.read(each.content[:_OPENING] for each in (prompt, reply))
+    return float(asked.vector @ answered.vector) >= _ECHOES
+
+
+def _sides(reader: Reader, statement: Statement, said: Said) -> tuple[Encoded, Encoded] | None:
+    """To the judge, "I" is the owner of the memory. So a speaker whom the statement names stands in for the owner."""
+    is_named = bool(said.speaker) and statements.marks(said.speaker) <= set(statement.terms)
+    if statements.are_apart(statement, said.speaker) and not is_named:
+        return None
+    if statement.reading and not statement.text:
+        [spoken] = reader.read([in_third_person(said.text, said.speaker) if is_named else said.text])
+        return readings.unpack(statement.reading), spoken
+    text = statement.text
+    if is_named and said.speaker not in said.text:
+        text = re.sub(re.escape(said.speaker), "The user", text, flags=re.IGNORECASE)
+    first, second = reader.read([text, said.text])
+    return first, second
