@@ -87,7 +87,7 @@ def _importance(example: Example) -> float:
         return 1
     if not example.answers.any():
         return 0
-    return 0.2 if _is_locomo(example) else 3 if example.question.kind == "chat" else 1
+    return 0.2 if _is_locomo(example) else 3 if example.question.kind in ("chat", "word") else 1
 
 
 def _is_locomo(example: Example) -> bool:

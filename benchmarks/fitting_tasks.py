@@ -20,6 +20,16 @@ _WITH_A_NUMBER = (
     ("Invoice {} is still unpaid.", "status of invoice {}"),
     ("The build fails with error E{}.", "E{}"),
 )
+# A memory, and a bare word in another language that should find it.
+_TRANSLATED = {
+    "I keep a hedgehog in the garden.": "刺猬", "The user plays the accordion.": "手风琴", "I can't stand celery.": "芹菜",
+    "My umbrella is at the office.": "雨伞", "The user has asthma.": "哮喘", "We adopted a donkey.": "Esel",
+    "I go skiing every winter.": "滑雪", "The user grows strawberries.": "fresas", "My glasses are broken.": "眼镜",
+    "I collect stamps.": "邮票", "The fridge makes a noise.": "冰箱", "I am afraid of spiders.": "araignée",
+    "我养了两只仓鼠。": "hamster", "用户喜欢吃芒果。": "mango", "我的护照快过期了。": "passport", "我在学围棋。": "board game",
+    "用户每周去钓鱼。": "fishing", "我家的洗衣机坏了。": "washer", "我害怕蛇。": "snake", "我有一架望远镜。": "telescope",
+    "Ich habe ein Kaninchen.": "rabbit", "Tengo una moto roja.": "motorbike", "Je fais de l'escalade.": "climbing",
+}  # fmt: skip
 
 
 def fitting_tasks(data: Path) -> list[Task]:
@@ -27,7 +37,7 @@ def fitting_tasks(data: Path) -> list[Task]:
     sets = [tasks.everyday(tasks.HERE / f"{name}.json") for name in ("everyday", "everyday-extra")]
     silent = [question for each in sets for question in each.unrelated if question.kind in tasks.SILENT] + _idle_talk()
     made = [*tasks.conversations(data), *_chats(), *_invented_facts(chance), _passages(), _days(sets[0], chance)]
-    made += [_numbers(sets[1], chance), *sets]
+    made += [_numbers(sets[1], chance), _words(sets[1]), *sets]
     made = [replace(each, unrelated=each.unrelated + chance.sample(silent, _STRAY_QUESTIONS)) for each in made]
     transcripts = [each for each in made if each.benchmark == "sittings"]
     for each, other in zip(sets, transcripts, strict=False):
@@ -105,6 +115,12 @@ def _days(everyday: Task, chance: random.Random) -> Task:
         if any(each.date == day for each in entries)
     ]
     return Task("everyday", "days", entries, questions)
+
+
+def _words(everyday: Task) -> Task:
+    entries = [Entry(text, frozenset([word])) for text, word in _TRANSLATED.items()]
+    questions = [Question(word, "word", frozenset([word])) for word in _TRANSLATED.values()]
+    return Task("everyday", "words", everyday.entries + entries, questions)
 
 
 def _numbers(everyday: Task, chance: random.Random) -> Task:

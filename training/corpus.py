@@ -1,6 +1,7 @@
 """Reads the batches in `data/`."""
 
 import json
+import random
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -69,6 +70,22 @@ def passages(split: Split) -> list[Passage]:
     return [
         Passage(batch, line["text"], line["queries"], line["near_miss"]) for batch, line in _lines("passages", split)
     ]
+
+
+def filled_frames(times: int) -> list[tuple[list[str], list[str], list[str]]]:
+    """Each frame's wordings, updates and look-alikes, with several choices of values. Always the same ones."""
+    slots, chance, found = json.loads((DATA / "frames" / "slots.json").read_bytes()), random.Random(0), []
+    for _, line in _lines("frames", "train") * times:
+        values = {
+            slot + suffix: value
+            for slot, choices in slots.items()
+            for suffix, value in zip(("", "2", "3"), chance.sample(choices, 3), strict=True)
+        }
+        wordings, updates, others = (
+            [text.format(**values) for text in line[part]] for part in ("fact", "update", "also")
+        )
+        found.append((wordings, updates, others))
+    return found
 
 
 def _lines(kind: str, split: Split) -> list[tuple[str, dict[str, Any]]]:

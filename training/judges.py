@@ -27,6 +27,7 @@ T = TypeVar("T")
 SEED = 0
 _RATE = 1.5e-3
 _BATCH = 64
+_FILLINGS = 24
 _EPOCHS = {"pair": 5, "sentence": 6, "text": 5}
 
 
@@ -36,6 +37,7 @@ def encode_all() -> tuple[dict[Key, Encoded], dict[Key, list[tuple[int, int]]]]:
         keys += [(text,) for each in corpus.facts(split) for text in each.statements + each.queries]
         keys += [(text,) for each in neighbours.named(corpus.facts(split)) for text in each.statements]
         keys += [tuple(each.sentences) for each in corpus.messages(split)]
+    keys += [(text,) for frame in corpus.filled_frames(_FILLINGS) for texts in frame for text in texts]
     found = dict(zip(keys := list(dict.fromkeys(keys)), load_encoder(load_settings()).encode(keys), strict=True))
     encoded = {
         key: Encoded(torch.tensor(each.ids), torch.tensor(each.vector), torch.tensor(each.states).half())
@@ -51,6 +53,7 @@ def _fit(
     length: Callable[[T], int],
     loss: Callable[[Sequence[T]], Tensor],
     chance: random.Random,
+    rate: float = _RATE,
 ) -> None:
     optimiser = torch.optim.AdamW(judge.train().parameters(), _RATE, weight_decay=0.1)
     for epoch in range(epochs):
@@ -60,7 +63,7 @@ def _fit(
         chance.shuffle(batches)
         for step, batch in enumerate(batches):
             done = (epoch + step / len(batches)) / epochs
-            optimiser.param_groups[0]["lr"] = _RATE * min(done * 20 + 0.05, 1 - done)
+            optimiser.param_groups[0]["lr"] = rate * min(done * 20 + 0.05, 1 - done)
             optimiser.zero_grad()
             loss(batch).backward()
             nn.utils.clip_grad_norm_(judge.parameters(), 1.0)
@@ -88,6 +91,20 @@ def _temperature(name: str, logits: Tensor, answers: Tensor) -> float:
     return best
 
 
+def finish_pairs(judges: Judges, encoded: lessons.Encodings, chance: random.Random) -> None:
+    """One gentler round more, with the frames among the rest."""
+    usual, frames = _pairs_of(corpus.facts("train"), encoded, chance), corpus.filled_frames(_FILLINGS)
+    _fit(
+        judges.pair,
+        1,
+        lambda: usual() + lessons.frame_pairs(frames, chance),
+        lambda each: max(len(encoded[text,].ids) for text in each[:2]),
+        lambda batch: judges.pair_loss(batch, encoded),
+        chance,
+        _RATE / 2,
+    )
+
+
 def train(encoded: dict[Key, Encoded], spans: lessons.Spans) -> Judges:
     torch.manual_seed(SEED)
     chance, judges = random.Random(SEED), Judges()
@@ -104,6 +121,7 @@ def train(encoded: dict[Key, Encoded], spans: lessons.Spans) -> Judges:
         lambda batch: judges.pair_loss(batch, encoded),
         chance,
     )
+    finish_pairs(judges, encoded, chance)
     _fit(
         judges.sentence,
         _EPOCHS["sentence"],

@@ -69,6 +69,15 @@ def pairs(facts: Sequence[Fact], chance: random.Random) -> list[Pair]:
     return found
 
 
+def frame_pairs(frames: Sequence[tuple[list[str], list[str], list[str]]], chance: random.Random) -> list[Pair]:
+    found = []
+    for said, updates, others in frames:
+        found += [Pair(*chance.sample(said, 2), "same") for _ in said]
+        found += [Pair(text, update, "outdates") for update in updates for text in chance.sample(said, 2)]
+        found += [Pair(text, other, "distinct") for other in others for text in chance.sample(said, 2)]
+    return found
+
+
 def sentences(facts: Sequence[Fact], messages: Sequence[Message]) -> list[Sentence]:
     found = [
         Sentence(tuple(each.sentences), place, role, 1.0) for each in messages for place, role in enumerate(each.labels)

@@ -24,7 +24,7 @@ SIMILAR_OVERLAP = 0.5
 # Longer texts are documents, which the pair judge cannot weigh as one statement.
 LONGEST_COMPARED = 600
 # What is at least this close is worth the pair judge's time.
-_NEIGHBOUR_LIKENESS, _NEIGHBOUR_OVERLAP = 0.3, 0.15
+_NEIGHBOUR_LIKENESS, _NEIGHBOUR_OVERLAP = 0.2, 0.15
 _NEIGHBOURS = 4
 # `benchmarks/current.py` measures these.
 _OVERWRITES = 0.7

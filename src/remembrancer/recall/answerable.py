@@ -8,6 +8,7 @@ from remembrancer.recall.signals import Signals, Values
 
 # For an embedder that works while the judges do not.
 _UNKNOWN_INTENT = Intent(0.1, 0.15, 0.25, 0.5)
+_BARE_CHARACTERS = 16
 
 
 def measure_answerable(found: Candidates, signals: Signals, totals: Values) -> dict[str, float]:
@@ -33,10 +34,11 @@ def measure_answerable(found: Candidates, signals: Signals, totals: Values) -> d
             "best meaning": of_best("meaning"),
             "closest meaning": float(signals["meaning"].max()),
             "mean meaning": float(signals["meaning"].mean()),
-            "same script": of_best("same script"),
             "best is talk": of_best("spoken"),
             "small talk": intent.small_talk,
             "general": intent.general,
+            # A bare word or two tells the judges little of what is wanted.
+            "bare words": float(len(found.query.text.encode()) <= _BARE_CHARACTERS) * of_best("meaning"),
             "asks for a memory": intent.recall,
         }
     return values

@@ -20,7 +20,8 @@ IN_TALK = " in talk"
 _SUREST = 3.5
 # How fast a hit's log-odds fall with its distance behind the best.
 _FALL = 0.8
-# A promise: what holds every word of the query is found, with log-odds just past the default `min_score`.
+_MEANING_OF_AN_ANSWER = 0.85
+# A promise: what the query names outright is found, with log-odds just past the default `min_score`.
 _EXACT = -1.5
 # A policy, not a measurement: what the nightly pass learned yields to an equal that was saved on purpose.
 _DERIVED = -0.5
@@ -82,14 +83,24 @@ def rank(found: Candidates, weights: Weights | None = None, signals: Signals | N
     level = min(sum(shared.values()), _SUREST) - float(totals.max())
     shared["calibration"] = level - sum(shared.values())
 
-    exact = signals["all words"] * (found.intent is None or found.intent.small_talk < 0.5)
+    exact = _named_outright(found, signals, is_answerable=level + totals.max() > 0)
     best: dict[str, Ranked] = {}
     for row in np.lexsort(([-passage.number for passage in found.passages], -totals)).tolist():
         if (passage := found.passages[row]).item_id not in best:
             best[passage.item_id] = Ranked(passage, level + float(totals[row]), shared, names, matrix[row])
             if exact[row] and (short := _EXACT + math.tanh(totals[row] / 50) / 10 - level - totals[row]) > 0:
-                best[passage.item_id].adjust("all words", float(short))
+                best[passage.item_id].adjust("named outright", float(short))
     return sorted(best.values(), key=lambda each: -each.log_odds)
+
+
+def _named_outright(found: Candidates, signals: Signals, *, is_answerable: bool) -> Values:
+    """What has every word of the query or another name for its subject, or is as close in meaning as an answer is."""
+    is_small_talk = found.intent is not None and found.intent.small_talk >= 0.5
+    named = signals["all words"] * (not is_small_talk) + (signals["related name"] >= 0.5)
+    if found.meaning and is_answerable:
+        # Keywords put one answer far ahead of another that is worded otherwise, or is in another language.
+        named += (signals["meaning"] >= _MEANING_OF_AN_ANSWER) & (signals.get("spoken", 0) == 0)
+    return named
 
 
 def weighed(signals: Signals, weights: dict[str, float]) -> Signals:

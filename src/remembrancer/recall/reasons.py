@@ -9,7 +9,7 @@ REASONS = {
         *("meaning in thread", "answers meaning", "meaning after"),
     ),
     "meaning": ("meaning", "meaning margin", "meaning of keywords", "like the rest", "vague"),
-    "keywords": ("keywords", "several keywords", "all words", "identifiers", "phrase", "word forms"),
+    "keywords": ("keywords", "several keywords", "all words", "named outright", "identifiers", "phrase", "word forms"),
     "date": ("date", "near date", "names date", "says when", "date alone"),
     "names": ("subject", "speaker", "related name"),
     "later": ("later",),

@@ -114,7 +114,6 @@ def _form(found: Candidates) -> Signals:
             "speaker": np.array([not asked.isdisjoint((each.speaker or "").split()) for each in passages], float),
             "ends in a question": spoken * [each.asks >= ENDS_IN_QUESTION for each in passages],
             "reply": np.array([each.is_reply for each in passages], float),
-            "curt": spoken * [each.stop - each.start < _CURT_CHARACTERS for each in passages],
         }
     return signals
 
@@ -154,6 +153,7 @@ def _context(found: Candidates, words: _Words, own: Signals) -> Signals:
     before, after = steps == 1, steps == -1
     near = (steps != 0) & (np.abs(steps) <= REACH)
     asking = np.array([each.asks > 0 and each.speaker is not None for each in passages])
+    is_short = np.array([each.speaker is not None and each.stop - each.start < _CURT_CHARACTERS for each in passages])
     sizes = np.bincount(threads)[threads]
     lacking, in_thread = 1 - words.held, words.held @ together
     threads_holding = ((in_thread > 0) / sizes).sum(axis=1)
@@ -164,6 +164,8 @@ def _context(found: Candidates, words: _Words, own: Signals) -> Signals:
         "keywords in thread": telling @ (in_thread / (in_thread + 1.2)) * (sizes > 1),
         "thread size": np.log(sizes),
         "answers keywords": (own["keywords"] * asking) @ before,
+        # "Noted." stands beside every good line, but "Lisbon!" may be the very answer to the line before.
+        "curt": is_short * (own["keywords"] == 0) * (asking @ before == 0) * 1.0,
     }
     if "meaning" in own:
         meaning = own["meaning"]
