@@ -30,6 +30,8 @@ _QUIET = {"en": ("A quiet day", "Only a few words in passing."), "zh": ("平静�
 _SPEAKER = re.compile(
     r"^(?:I(?:['’]ve|['’]m| am(?= \w+ing))? (?=(?!am|was|were|have|do)\w)|我(?![们的家和跟])[还也又]?(?!是|叫))"
 )
+# The question that an answer opens with.
+_PROMPT = re.compile(r"^\(.*?\) ")
 _CLAUSE = re.compile(
     r"[,;:!?] |(?<=[a-z]{3})(?<!Mrs)\. |[，；：。！？]|[.!?]+$| ?[–—] ?| ?- "
     r"| (?:and|but|so|because|which)(?= (?:it|i|we|they|he|she|now)\b)",
@@ -47,8 +49,6 @@ class Quote(NamedTuple):
     score: float
     # When it was said or saved, in seconds since 1970.
     at: float = 0.0
-    # The line that it answers, if it cannot be understood without.
-    prompt: str = ""
     project: str = ""
 
 
@@ -75,7 +75,7 @@ def day_entry(day: date, quotes: Sequence[Quote], spoken: Language) -> Writing:
         _paragraph(list(run), language) for _, run in groupby(in_order, lambda q: (q.kind, q.speaker, q.project))
     ]
     lead = max(quotes, key=lambda quote: quote.score)
-    highlight = _named(lead.speaker or lead.project, shorten(_told(lead), _HIGHLIGHT_BYTES), language)
+    highlight = _named(lead.speaker or lead.project, shorten(lead.text, _HIGHLIGHT_BYTES), language)
     title = _named(lead.speaker or lead.project, _title(lead, day), language)
     return Writing(title, "\n\n".join(paragraphs), highlight, language)
 
@@ -110,18 +110,16 @@ def join(sentences: Sequence[str]) -> str:
 def _paragraph(quotes: Sequence[Quote], language: Language) -> str:
     """Of quotes that follow each other and have the same kind, speaker and project."""
     first = quotes[0]
-    words = join([f"“{each.text}”" if each.kind in ("asked", "kept") else _closed(_told(each)) for each in quotes])
+    words = join([f"“{each.text}”" if each.kind in ("asked", "kept") else _closed(each.text) for each in quotes])
     words = _named(first.speaker, f"“{words}”", language) if first.speaker and first.kind == "said" else words
     return (first.project and f"[{first.project}] ") + _HEADINGS[language].get(first.kind, "") + words
 
 
-def _told(quote: Quote) -> str:
-    return f"({quote.prompt}) {quote.text}" if quote.prompt else quote.text
-
-
 def _title(lead: Quote, day: date) -> str:
     """The clause that says most, without its "I" and its "yesterday"."""
-    clauses = [clause.strip() for clause in _CLAUSE.split(lead.text) if any(map(str.isalnum, clause))] or [lead.text]
+    clauses = [
+        clause.strip() for clause in _CLAUSE.split(_PROMPT.sub("", lead.text)) if any(map(str.isalnum, clause))
+    ] or [lead.text]
     title = max(clauses, key=lambda clause: min(len(set(terms(clause))), 4))
     for period in reversed(find_periods(title, datetime.combine(day, time(), UTC))):
         before, after = title[: period.span[0]], title[period.span[1] :]

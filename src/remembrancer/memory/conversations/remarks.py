@@ -3,11 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import regex
+
 from remembrancer.models.judging.labels import FORGETTING
 from remembrancer.records.items import Message
 from remembrancer.storage.queries import night_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.diary_entries import join
+from remembrancer.text.indexing.scripts import UNSEGMENTED
 from remembrancer.text.secrets import MASK
 from remembrancer.text.sentences import ends_in_question, sentence_spans, sentences
 from remembrancer.text.spoken import OMITTED, own_words
@@ -25,6 +28,8 @@ _LONGEST = 500
 _LONGEST_CONTEXT = 200
 # A shorter opening, such as "Yes!", does not say what the next sentence is about.
 _TELLING_BYTES = 20
+# One word alone states nothing. In a script without spaces, each pair of characters counts as one.
+_WORD = regex.compile(rf"[{UNSEGMENTED}]{{1,2}}|\p{{L}}+")
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,8 @@ def remarks(tx: Transaction, message: Message) -> list[Remark]:
             is_introduced = before and before.chance < WORTH_KEEPING and _follows(message, before.span, sentence.span)
             if sentence.leans or is_introduced:
                 remark = _with_sentence_before(remark)
-            if standing := _with_line_before(tx, remark) if sentence.leans else remark:
+            standing = _with_line_before(tx, remark) if sentence.leans else remark
+            if standing and len(_WORD.findall(f"{standing.prompt} {standing.text}")) > 1:
                 found.append(standing)
     return found
 

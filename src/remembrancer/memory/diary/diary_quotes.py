@@ -77,12 +77,12 @@ def _said(tx: Transaction, day: Stretch, messages: Sequence[Message]) -> list[Qu
 def _quote(remark: Remark, day: Stretch) -> Quote:
     message, text = remark.message, shorten(remark.text, _QUOTE_BYTES)
     # An entry follows only what becomes of its own day's lines.
-    prompt = remark.prompt if remark.answers and day.start <= remark.answers.created_at < day.end else ""
+    is_answer = remark.answers and day.start <= remark.answers.created_at < day.end
     # News comes with a date more often than a standing fact does, and it is what a diary is for.
     is_news = remark.is_decision or bool(find_periods(text, message.created_at))
     score = 2 + remark.chance + 0.5 * is_news + 0.2 * _fullness(text)
-    at = message.created_at.timestamp()
-    return Quote(message.id, "said", message.name or "", text, score, at, prompt, message.project)
+    told, at = f"({remark.prompt}) {text}" if is_answer else text, message.created_at.timestamp()
+    return Quote(message.id, "said", message.name or "", told, score, at, message.project)
 
 
 def _topics(message: Message) -> list[Quote]:
