@@ -13,7 +13,7 @@ from remembrancer.storage.queries import people_queries
 from remembrancer.storage.queries.people_queries import Named
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.entities import ABOUT_PEOPLE
-from remembrancer.text.roles import SELF
+from remembrancer.text.roles import LASTING, SELF
 
 # Someone can pass from one of these to the other and still be one person.
 _SAME_ROLE = {"ex": "partner"}
@@ -41,7 +41,7 @@ class Identity:
     def roles(self) -> list[str]:
         """What they are to the user now."""
         stated = sorted((row.about_at, row.role) for row in self.rows if row.name and row.role and not row.owner)
-        current = {row.role for row in self.rows if row.name and not row.is_outdated and not row.owner}
+        current = {row.role for row in self.rows if row.name and not row.owner and holds(row)}
         latest = {_SAME_ROLE.get(role, role): role for _, role in stated if role in current}
         return [role for role in latest.values() if role not in self.unlinked]
 
@@ -49,6 +49,10 @@ class Identity:
     def memory_ids(self) -> list[str]:
         """The latest first."""
         return list(dict.fromkeys(row.memory_id for row in sorted(self.rows, key=lambda row: -row.about_at)))
+
+
+def holds(row: Named) -> bool:
+    return row.role in LASTING or not row.is_outdated
 
 
 def look_up(tx: Transaction, wanted: Filter, shorts: Collection[str], roles: Collection[str]) -> list[Identity]:

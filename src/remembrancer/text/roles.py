@@ -3,7 +3,7 @@
 import regex
 
 # The role, and then its other terms. A hyphen in a term may also be written as a space.
-_TABLE = """
+_KIN = """
 mother mum mom mummy mommy mama 妈妈 媽媽 母亲 母親 老妈 妈 媽
 father dad daddy papa 爸爸 父亲 父親 老爸 爸
 sister sis 姐姐 妹妹 姐 妹
@@ -25,6 +25,8 @@ mother-in-law 婆婆 岳母
 father-in-law 公公 岳父
 sister-in-law 嫂子 弟妹
 brother-in-law 姐夫 妹夫
+"""
+_OTHERS = """
 partner wife husband spouse girlfriend boyfriend fiancé fiancée fiance fiancee
 partner 妻子 老婆 太太 丈夫 老公 爱人 女朋友 男朋友 女友 男友 未婚妻 未婚夫 伴侣
 ex ex-wife ex-husband ex-girlfriend ex-boyfriend ex-partner 前任 前妻 前夫 前女友 前男友
@@ -42,10 +44,12 @@ landlord landlady 房东 房東
 dog puppy 狗狗 小狗 狗
 cat kitten 猫咪 小猫 猫 貓
 """
-ROLES = {term: line.split()[0] for line in _TABLE.strip().splitlines() for term in line.split()}
+ROLES = {term: line.split()[0] for line in (_KIN + _OTHERS).splitlines() for term in line.split()}
 # The role of the user's own name.
 SELF = "self"
 PETS = ("dog", "cat")
+# No later news ends these, as it may end a job or a romance.
+LASTING = frozenset({SELF, *PETS, *(ROLES[term] for term in _KIN.split())})
 
 
 def _any_of(terms: list[str]) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from remembrancer.context import Context
 from remembrancer.errors import NotFound
-from remembrancer.recall.people import Identity, identify, look_up
+from remembrancer.recall.people import Identity, holds, identify, look_up
 from remembrancer.records.filters import Filter
 from remembrancer.records.graph import Naming
 from remembrancer.storage.queries import people_queries
@@ -69,7 +69,7 @@ def _role_in(name: str) -> str:
 
 def _person(found: Identity) -> Person:
     named = [row for row in found.rows if row.name]
-    to_others = dict.fromkeys(f"{row.owner.title()}'s {row.role}" for row in named if row.owner and not row.is_outdated)
-    source = max(named, key=lambda row: (not row.is_outdated, bool(row.role), row.basis != "named", -row.about_at))
+    to_others = dict.fromkeys(f"{row.owner.title()}'s {row.role}" for row in named if row.owner and holds(row))
+    source = max(named, key=lambda row: (holds(row), bool(row.role), row.basis != "named", -row.about_at))
     unlinked = sorted(found.unlinked)
     return Person(found.name, [*found.roles, *to_others], found.aliases, unlinked, source.memory_id, found.memory_ids)
