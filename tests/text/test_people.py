@@ -17,7 +17,7 @@ from remembrancer.text.people import short_name, spoken_of
         ("Yolanda is Casimir's girlfriend.", [("Yolanda", "partner", "casimir")]),
         ("Saw Dr. Okoro today.", [("Dr. Okoro", "", "")]),
         ("My name is Maya.", [("Maya", "self", "")]),
-        ("我妹妹王丽住在杭州。", [("王丽", "sister", "")]),
+        ("我妹妹王丽住在杭州。", [("王丽", "younger sister", "")]),
         ("王丽华是用户的同事。", [("王丽华", "colleague", "")]),
         ("用户养了一只叫煤球的黑猫。", [("煤球", "cat", "")]),
         ("用户的儿子乐乐三岁了。", [("乐乐", "son", "")]),

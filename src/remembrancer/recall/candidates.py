@@ -11,8 +11,10 @@ from remembrancer.embeddings import Embedded
 from remembrancer.models.embedding.calibration import Scale, Vectors
 from remembrancer.models.judging.judges import Intent
 from remembrancer.recall.query import Query
+from remembrancer.recall.related import Related
 from remembrancer.storage.index.indexer import decode_vectors
 from remembrancer.storage.index.search import Passage, Search, Statistics
+from remembrancer.storage.rows import to_column
 from remembrancer.text.indexing.terms import query_terms
 
 # How many passages before and after count as a passage's context.
@@ -26,6 +28,9 @@ _MOST_PERIODS = 3
 _TOLD_WITHIN = timedelta(days=7)
 # A tiny store is scored as if it also held this many unrelated passages.
 _IMAGINED_PASSAGES = 20
+# A term that no text holds. It marks a passage that speaks of the query's person by another name.
+_SAME_PERSON = "="
+_SAME_PERSON_CLOSENESS = 1.2
 _SHORTEST_HASH = 7
 _HASH = re.compile(rf"(?=.*\d)(?=.*[a-f])[0-9a-f]{{{_SHORTEST_HASH},}}")
 
@@ -51,14 +56,14 @@ class Candidates:
     intent: Intent | None
 
 
-def gather(
-    search: Search, query: Query, embedded: Embedded | None, related: dict[str, float], limit: int
-) -> Candidates:
+def gather(search: Search, query: Query, embedded: Embedded | None, related: Related, limit: int) -> Candidates:
     query = replace(query, terms=[stored for term in query.terms for stored in _as_stored(search, term)])
     statistics = search.statistics(query.terms)
     held = statistics.holders
     rarity = {term: _rarity(statistics, term) for term in query.terms if term in held or term not in query.date_terms}
-    names = {terms: closeness for name, closeness in related.items() if (terms := tuple(query_terms(name)))}
+    names = {
+        terms: closeness for name, closeness in related.get("names", {}).items() if (terms := tuple(query_terms(name)))
+    }
     code, width = embedded.code if embedded else None, max(limit + _LEADERS, _WIDTH)
 
     def matches(count: int) -> list[list[Passage]]:
@@ -72,9 +77,31 @@ def gather(
         lists.append(search.by_time(period.start, period.end + _TOLD_WITHIN, code, width))
     lists.append(search.beside([passage for each in lists for passage in each[:_LEADERS]], REACH))
     lists.append(search.by_terms({term: names[name] for name in names for term in name}, limit))
+    lists.append(search.by_terms({term: 1 for each in related.get("people", ()) for term in each.known_as}, limit))
+    lists.append(search.passages(related.get("passages", ())))
     passages = list({passage.number: passage for each in lists for passage in each}.values())
+    if related.get("people") or related.get("days"):
+        passages = [_as_meant(each, related) for each in passages]
+        names[_SAME_PERSON,] = _SAME_PERSON_CLOSENESS
+        # A role that no text spells as the query does is still held by that person's memories.
+        unheld = {term: 1 for each in related.get("people", ()) for term in each.asked_as if term not in held}
+        statistics = replace(statistics, holders=held | unheld)
     meaning = _meaning(search, embedded, passages) if embedded and passages else None
     return Candidates(query, passages, statistics, rarity, names, meaning, embedded.intent if embedded else None)
+
+
+def _as_meant(passage: Passage, related: Related) -> Passage:
+    """As if it used the query's words for a person, and dated from the day that it looks ahead to."""
+    if days := related.get("days", {}).get(passage.item_id):
+        start, end = map(to_column, days)
+        passage = passage._replace(about_at=start, named_from=start, named_to=end)
+    for person in related.get("people", ()):
+        own = passage.terms.split()
+        is_named = passage.kind != "memory" and person.known_as and set(person.known_as) <= set(own)
+        lacking = [term for term in person.asked_as if term not in own]
+        if lacking and (is_named or passage.item_id in person.memory_ids):
+            passage = passage._replace(terms=" ".join([*own, *lacking, _SAME_PERSON]))
+    return passage
 
 
 def _as_stored(search: Search, term: str) -> list[str]:

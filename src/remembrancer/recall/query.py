@@ -1,8 +1,9 @@
 """A query, and what can be read from its words."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from remembrancer import limits
 from remembrancer.errors import InvalidInput
@@ -21,6 +22,8 @@ _LONGEST_QUESTION = 1_200
 _OPENING, _CLOSE = 200, 400
 _EDGE_SENTENCES = 3
 _DEFINITION_CHARACTERS = 200
+_PAST_TENSE = re.compile(r"\b(?:did|was|were|had|happened)(?:n.t)?\b|[了过過]", re.IGNORECASE)
+_LONGEST_AHEAD = timedelta(days=32)
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,19 @@ def read_query(text: str, now: datetime, glossary: Sequence[Word] = ()) -> Query
     text = _question_in(mask_secrets(clean_text(text).strip()))
     if not text:
         raise InvalidInput("query is required and may not be blank.")
-    periods = find_periods(text, now)
+    periods = _periods(text, now)
     date_terms = frozenset(term for period in periods for term in query_terms(text[slice(*period.span)]))
     words = sorted(words_used(glossary, text), key=lambda word: word.term)
     return Query(text, query_terms(text)[:_MOST_TERMS], periods, date_terms, words[:_MOST_WORDS])
+
+
+def _periods(text: str, now: datetime) -> list[Period]:
+    """Unless the question is in the past tense, "on Friday" may be the last or the next."""
+    behind = find_periods(text, now)
+    if _PAST_TENSE.search(text):
+        return behind
+    ahead = find_periods(text, now, prefer_future=True)
+    return behind + [each for each in ahead if each not in behind and each.end - each.start < _LONGEST_AHEAD]
 
 
 def _question_in(text: str) -> str:

@@ -6,17 +6,33 @@ import regex
 _KIN = """
 mother mum mom mummy mommy mama 妈妈 媽媽 母亲 母親 老妈 妈 媽
 father dad daddy papa 爸爸 父亲 父親 老爸 爸
-sister sis 姐姐 妹妹 姐 妹
-brother 哥哥 弟弟 哥 弟
+sister sis
+elder_sister 姐姐 姐
+younger_sister 妹妹 妹
+brother
+elder_brother 哥哥 哥
+younger_brother 弟弟 弟
 daughter 女儿 女兒 闺女
 son 儿子 兒子
-grandmother grandma granny gran 奶奶 外婆 姥姥 祖母
-grandfather grandpa grandad 爷爷 爺爺 外公 姥爷 祖父
+grandmother grandma granny gran
+paternal_grandmother 奶奶 祖母
+maternal_grandmother 外婆 姥姥
+grandfather grandpa grandad
+paternal_grandfather 爷爷 爺爺 祖父
+maternal_grandfather 外公 姥爷
 granddaughter 孙女 外孙女
 grandson 孙子 外孙
-aunt auntie 姑姑 姑妈 姨妈 小姨 舅妈
-uncle 叔叔 舅舅 伯伯 姑父
-cousin 表姐 表妹 表哥 表弟 堂姐 堂妹 堂哥 堂弟
+aunt auntie
+paternal_aunt 姑姑 姑妈
+maternal_aunt 姨妈 小姨
+uncle
+paternal_uncle 叔叔 伯伯
+maternal_uncle 舅舅
+cousin
+elder_female_cousin 表姐 堂姐
+younger_female_cousin 表妹 堂妹
+elder_male_cousin 表哥 堂哥
+younger_male_cousin 表弟 堂弟
 niece 侄女 外甥女
 nephew 侄子 外甥
 stepmother stepmum stepmom 继母
@@ -44,7 +60,7 @@ landlord landlady 房东 房東
 dog puppy 狗狗 小狗 狗
 cat kitten 猫咪 小猫 猫 貓
 """
-ROLES = {term: line.split()[0] for line in (_KIN + _OTHERS).splitlines() for term in line.split()}
+ROLES = {term: line.split()[0].replace("_", " ") for line in (_KIN + _OTHERS).splitlines() for term in line.split()}
 # The role of the user's own name.
 SELF = "self"
 PETS = ("dog", "cat")
@@ -65,3 +81,8 @@ TERM = regex.compile(rf"(?<![A-Za-z-])(?P<term>{_ALPHABETIC})s?(?![A-Za-z-])|(?P
 
 def role_of(term: str) -> str:
     return ROLES.get(term.lower().replace(" ", "-"), "")
+
+
+def kinds_of(role: str) -> set[str]:
+    """With the narrower roles that Chinese tells apart: a sister is an elder or a younger one."""
+    return {each for each in ROLES.values() if each == role or each.endswith(f" {role}")}

@@ -36,7 +36,7 @@ def everyone(ctx: Context, namespace: str | None = None) -> list[Person]:
 def called(tx: Transaction, wanted: Filter, name: str) -> list[Identity]:
     """Whoever a name or a role such as "my sister" may mean."""
     if role := _role_in(name):
-        return look_up(tx, wanted, (), [role])
+        return look_up(tx, wanted, (), roles.kinds_of(role))
     key, short = person_key(name), short_name(name)
     found = look_up(tx, wanted, [short] if short else [], ())
     exact = [each for each in found if key in (row.entity for row in each.rows)]
@@ -64,7 +64,9 @@ def set_link(ctx: Context, alias: str, name: str, namespace: str | None = None, 
 def _role_in(name: str) -> str:
     term = roles.TERM.search(name)
     is_whole = term and term.end() == len(name) and name[: term.start()].lower().strip() in ("", "my", "我", "我的")
-    return roles.role_of(term["term"]) if term and is_whole else ""
+    if term and is_whole:
+        return roles.role_of(term["term"])
+    return name if name in roles.ROLES.values() else ""
 
 
 def _person(found: Identity) -> Person:

@@ -97,3 +97,8 @@ def mentions_in(tx: Transaction, memory_ids: list[str]) -> list[Row]:
 def triples_in(tx: Transaction, memory_ids: list[str]) -> list[Row]:
     """(subject, predicate, object)"""
     return tx[Relation].values("subject, predicate, object", equal(memory_id=memory_ids))
+
+
+def passage_numbers(tx: Transaction, item_ids: list[str]) -> list[int]:
+    sql = "SELECT number FROM passages WHERE user_id = ? AND item_id = ANY(?)"
+    return sorted(number for (number,) in tx.connection.execute(sql, [tx.user, item_ids])) if item_ids else []

@@ -86,12 +86,16 @@ def subject_roles(tx: Transaction, namespace: str, memory_ids: list[str]) -> dic
     """For those of these memories that open with the name of someone in the user's life, that one's role."""
     opening = tx[Naming].values("memory_id, short, basis", equal(memory_id=memory_ids))
     shorts = {memory_id: short for memory_id, short, basis in opening if basis == "subject"}
+    roles = roles_by_short(tx, Filter(namespaces=(namespace,)), set(shorts.values()))
+    return {memory_id: roles[short] for memory_id, short in shorts.items() if short in roles}
+
+
+def roles_by_short(tx: Transaction, wanted: Filter, shorts: Collection[str]) -> dict[str, str]:
+    """A role for each of these short names that has any, but for the user's own."""
     if not shorts:
         return {}
-    condition = where("e.short = ANY(?) AND e.role > ''", sorted(set(shorts.values())))
-    condition &= matching(Filter(namespaces=(namespace,)))
+    condition = where("e.short = ANY(?) AND e.role > ''", sorted(shorts)) & matching(wanted)
     sql = f"SELECT e.short, e.role {_FROM} AND {condition.sql} LIMIT {_MOST}"
     rows = tx.connection.execute(sql, [tx.user, *condition.parameters])
     own_names = {short for short, role in rows if role == SELF}
-    roles = {short: role for short, role in rows if short not in own_names}
-    return {memory_id: roles[short] for memory_id, short in shorts.items() if short in roles}
+    return {short: role for short, role in rows if short not in own_names}
