@@ -84,6 +84,15 @@ def test_a_guess_from_another_topic_cannot_hide_an_allergy(local):
     assert (first["id"], first["outdated_by"]) == (allergy.id, book.id)
 
 
+def test_only_another_date_outdates_a_birthday(local):
+    birthday, other = remember(local, "Ana's birthday is 9 June."), remember(local, "Ana teaches pottery.")
+    outdate(local, birthday, other)
+    assert briefed(local, "upcoming") == [birthday.content]
+
+    outdate(local, birthday, corrected := remember(local, "Ana's birthday is really on 10 June."))
+    assert briefed(local, "upcoming") == [corrected.content]
+
+
 def test_the_next_two_weeks(home, ctx, companion):
     home.clock.set("2026-12-24T09:00Z")
     companion.remember(content="Priya's birthday is 2 January.")

@@ -27,12 +27,14 @@ def test_every_way_to_speak_of_someone_leads_to_all_their_memories(home):
     ids = save(
         ctx, "Priya is a vegetarian.", "My sister is pregnant.", "My sister Priya sings.", "Priya Nair got a job."
     )
-    save(ctx, "Tom's sister is a pilot.", "My brother is tall.")
+    save(ctx, "Tom's sister is a pilot.", "My brother is tall.", "Dinner with Ana.")
 
     for name in ("priya", "Priya Nair", "my sister"):
         assert under(ctx, name) == set(ids), name
     entity_graph.consolidate(ctx)
-    assert {node.name: node.memories for node in entity_map.draw(ctx, Filter()).nodes}["Priya Nair"] == 3
+    drawn = {node.name: node.memories for node in entity_map.draw(ctx, Filter()).nodes}
+    assert drawn["Priya Nair"] == 3
+    assert drawn.keys().isdisjoint({"Priya", "Dinner"})
 
 
 def test_a_chinese_name_is_found_in_earlier_and_later_memories(local):

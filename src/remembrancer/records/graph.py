@@ -39,8 +39,9 @@ class Link(MemoryPart):
 
 
 # What suggests that a name is a person's. "stated" is enough alone: "my sister Priya", "Dr Okoro". The others are
-# "subject" ("Priya is away"), "likely" ("my sister is Priya", but also "my sister is French") and "named" (any other).
-Basis = Literal["stated", "subject", "likely", "named"]
+# "subject" ("Priya is away"), "likely" ("my sister is Priya", but also "my sister is French"), "named" (any other name)
+# and "doubtful" (perhaps no name at all: "Dinner with Priya").
+Basis = Literal["stated", "subject", "likely", "named", "doubtful"]
 
 
 @dataclass(frozen=True, kw_only=True)

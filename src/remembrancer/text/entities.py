@@ -39,7 +39,7 @@ _NOT_NAMES = STOP_WORDS | _TITLES | frozenset(_CAPITALISED_WORDS.split())
 _AFTER_SUBJECT = regex.compile(
     r"""['’]s[ ] | ,[ ](?:my|our|the)\b | [ ]\( | [ ]and[ ](?:I\b|\p{Lu}|the[ ]user)
       | [ ](?:\p{Ll}+ly[ ]|(?:also|just|now|still|never|always)[ ])?
-        (?:\p{Ll}+(?:s|ed|n['’]t)|had|did|will|can|cannot|would|got|went|said|told|gave|took|made|left)[ ]""",
+        (?:\p{Ll}+(?:s|ed|n['’]t)|had|did|will|can|cannot|would|got|went|said|told|gave|took|made|left)\b""",
     regex.VERBOSE,
 )
 _PRONOUN = regex.compile(r"(?:every|some|any|no)(?:one|body|thing)|one|people", regex.IGNORECASE)
@@ -83,7 +83,9 @@ def written_names(text: str) -> list[Name]:
 def is_subject(text: str, name: Name) -> bool:
     """Whether a sentence opens with the name, and goes on to say something of it."""
     if _SPACED_LETTER.match(name.text):
-        return _starts_sentence(text, name.start) and _AFTER_SUBJECT.match(text, name.end) is not None
+        after = _AFTER_SUBJECT.match(text, name.end) if _starts_sentence(text, name.start) else None
+        # "Two sons." says no more than "Priya sings.", so a lone capital needs more to follow.
+        return after is not None and (name.is_sure or not text.startswith((".", "!", ","), after.end()))
     return not text[name.start - 1 : name.start].isalnum()
 
 

@@ -77,8 +77,10 @@ def spoken_of(text: str, known: Iterable[str] = ()) -> list[Spoken]:
             found.append(Spoken(name.text, roles.SELF, basis="stated" if " " in name.text else "likely"))
         elif (TITLE.match(name.text) and not name.text.startswith("St")) or chinese_names.HONORIFIC.search(name.text):
             found.append(Spoken(name.text, basis="stated"))
+        elif is_subject(text, name):
+            found.append(Spoken(name.text, basis="subject"))
         else:
-            found.append(Spoken(name.text, basis="subject" if is_subject(text, name) else "named"))
+            found.append(Spoken(name.text, basis="named" if name.is_sure else "doubtful"))
     return list(dict.fromkeys(found))
 
 

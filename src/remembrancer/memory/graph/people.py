@@ -72,6 +72,6 @@ def _role_in(name: str) -> str:
 def _person(found: Identity) -> Person:
     named = [row for row in found.rows if row.name]
     to_others = dict.fromkeys(f"{row.owner.title()}'s {row.role}" for row in named if row.owner and holds(row))
-    source = max(named, key=lambda row: (holds(row), bool(row.role), row.basis != "named", -row.about_at))
+    source = max(named, key=lambda row: (holds(row), bool(row.role), row.basis in ("stated", "subject"), -row.about_at))
     unlinked = sorted(found.unlinked)
     return Person(found.name, [*found.roles, *to_others], found.aliases, unlinked, source.memory_id, found.memory_ids)

@@ -7,6 +7,7 @@ from remembrancer.memory.profile.facts import Fact, fact_of, stand_ins
 from remembrancer.recall.calendar import Falling, falling_on
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory
+from remembrancer.records.occasions import Occasion
 from remembrancer.storage.queries import profile_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.secrets import find_secret
@@ -35,10 +36,13 @@ def upcoming(tx: Transaction, namespace: str, now: datetime, days: int = DAYS_AH
             memories[each.id], day = each, each.about_at.astimezone(zone).date()
             found.append(Falling(day, day, each.id))
     passed_over = stand_ins(tx, memories)
+    # A birthday is outdated only by a memory that gives another date.
+    with_dates = {each.memory_id for each in tx[Occasion].find(memory_id=list(passed_over.values()))}
     listed: dict[str, Appointment] = {}
     for first, last, memory_id, is_yearly in sorted(found):
         memory = memories[memory_id]
-        if memory_id not in passed_over and memory.topic != "project" and not find_secret(memory.content):
+        is_current = memory_id not in passed_over or (is_yearly and passed_over[memory_id] not in with_dates)
+        if is_current and memory.topic != "project" and not find_secret(memory.content):
             listed.setdefault(
                 memory_id, Appointment(fact_of(memory, zone), last if last > first else None, first, is_yearly)
             )
