@@ -15,7 +15,8 @@ _DAY_OF_YEAR = r"(?:birthday|anniversary|name day)"
 _CHINESE_DAY_OF_YEAR = "(?:生日|纪念日|紀念日|忌日)"
 # Each is matched against the text with one date's place marked.
 _YEARLY = re.compile(
-    rf"""{_DAY_OF_YEAR}(?:\ of(?:\ [\w'’]+){{1,4}}?)?(?:\ is|\ was|\ falls|['’]s|:|,)?(?:\ \w+ly)?(?:\ on)?(?:\ the)?\ \(?{_DATE}
+    rf"""{_DAY_OF_YEAR}(?:\ of(?:\ [\w'’]+){{1,4}}?)?(?:\ is|\ was|\ falls|['’]s|:|,)?
+         (?:\ \w+ly)?(?:\ on)?(?:\ the)?\ \(?{_DATE}
        | {_DATE}\ (?:is|was)\ (?:[\w'’]+\ ){{0,4}}{_DAY_OF_YEAR}(?!\ (?!and\b)\w)
        | {_DAY_OF_YEAR}\ {_DATE} | \bborn\ (?:in\ \w+\ )?on\ (?:the\ )?{_DATE}
        | \b(?:(?:every|each)(?:\ year)?|annually|yearly),?\ (?:on\ )?(?:the\ )?{_DATE}
