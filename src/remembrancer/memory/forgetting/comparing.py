@@ -18,11 +18,15 @@ from remembrancer.text.pronouns import in_third_person
 
 # Chosen on the `dev` batches; `benchmarks/same_fact.py` measures the result.
 _SAME, _CORRECTS = 0.12, 0.6
+# The judge tends to take a long retelling for news. Lengths are in bytes.
+_SAME_IF_LONG, _CORRECTS_IF_LONG, _LONG = 0.1, 0.85, 50
 # Closeness is the cosine, at about 0.7 for unrelated texts, and this much more for holding all of a statement's terms.
 FOR_TERMS = 0.2
 # The judge was taught on texts that are close, and errs on those that are not.
 _WORTH_JUDGING = 0.81
-_TOUCHES = 0.77
+_TOUCHES = 0.75
+# Saves are worded more alike than talk is.
+SAVE_TOUCHES = 0.79
 _ECHOES = 0.78
 _JUDGED_AGAINST = 4
 # Of a document, only so many sentences are known in other words.
@@ -39,7 +43,9 @@ class Likeness(NamedTuple):
 
     @property
     def repeats(self) -> bool:
-        return self.relation.same >= _SAME and self.relation.outdates < _CORRECTS
+        is_long = len(self.said.text.encode(errors="replace")) >= _LONG
+        same, corrects = (_SAME_IF_LONG, _CORRECTS_IF_LONG) if is_long else (_SAME, _CORRECTS)
+        return self.relation.same >= same and self.relation.outdates < corrects
 
 
 def with_vectors(reader: Reader, forgotten: Sequence[Statement], *, whole: bool = False) -> list[Statement]:

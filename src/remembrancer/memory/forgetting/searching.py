@@ -138,13 +138,17 @@ def before_erasing(ctx: Context, stated: ByNamespace, sources: Sequence[Message]
 def still_mentioned(ctx: Context, near: Iterable[Likeness]) -> list[Mention]:
     """The closest few that are still in sight."""
     touching = sorted(near, key=lambda each: (each.said.is_whole, -each.closeness - each.relation.same))
-    texts: dict[str, str] = {}
+    best: dict[str, Likeness] = {}
     for each in touching:
-        texts.setdefault(each.said.item_id, each.said.text)
+        best.setdefault(each.said.item_id, each)
     with ctx.read() as tx:
-        items: dict[str, Item] = {e.id: e for e in lifecycle_queries.searchable(tx, list(texts)) if e.in_sight}
-        items |= {each.id: each for each in tx[Word].find(id=list(texts), status="active")}
-    return [Mention(items[item_id], text) for item_id, text in texts.items() if item_id in items][:MOST_MENTIONS]
+        items: list[Item] = [*lifecycle_queries.searchable(tx, list(best)), *tx[Word].find(id=list(best))]
+    mentions = {
+        item.id: Mention(item, best[item.id].said.text)
+        for item in items
+        if isinstance(item, Message) or best[item.id].closeness >= comparing.SAVE_TOUCHES
+    }
+    return [mentions[each] for each in best if each in mentions and mentions[each].is_in_sight][:MOST_MENTIONS]
 
 
 def _compared(judges: Judges, forgotten: Sequence[Statement], said: Sequence[Said]) -> list[Likeness]:

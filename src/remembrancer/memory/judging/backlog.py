@@ -14,7 +14,7 @@ from remembrancer.storage.queries import judging_queries
 
 LEASE = "judging"
 _BATCH = 16
-_WATCHES = 4
+_WATCHES = 2
 # A reader waits for this many batches of each kind. The rest of a large import is left to the background.
 _BATCHES_WAITED_FOR = 8
 
