@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import get_type_hints
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from remembrancer import storage
@@ -61,7 +61,7 @@ def test_every_table_is_carried_or_deliberately_left_out():
     listed = [*tables.CARRIED, *tables.ACCESS, *tables.PASSING]
 
     assert sorted(listed) == sorted(record_types()), "Name each new table in transfer/tables.py."
-    assert set(re.findall(r"CREATE TABLE (\w+)", schema)) - MACHINERY == set(listed)
+    assert set(re.findall(r"CREATE TABLE (\w+) \(", schema)) - MACHINERY == set(listed)
     assert set(tables.ACCESS) == {name for name, each in record_types().items() if issubclass(each, AccessRecord)}
 
 
@@ -93,6 +93,7 @@ def memories_of_any_shape(draw):
         fixed |= {"memory_id": "memories0", "other_id": "memories1", "message_id": "messages0", "item_table": "diary"}
         fixed |= {"term": number, "name": number, "span": "day", "label": f"2024-05-1{number}"}
         fixed |= {"quotes": (Quote("m", "said", "", "Hi", 2.5)._asdict(),)}
+        fixed |= {"notable": ({"start": 0, "stop": 1, "roles": {"fact": 0.9}},)}
         kinds = get_type_hints(record_type)
         names = {field.name for field in fields(record_type)} - {"occurred_on"}
         records.append(record_type(**{name: fixed.get(name) or draw(values_of(kinds[name])) for name in sorted(names)}))
@@ -102,7 +103,7 @@ def memories_of_any_shape(draw):
 def test_export_import_and_export_again_give_the_same_archive(sqlite_home, postgres_home):
     engines, names = [each.context(**NO_MODEL) for each in (sqlite_home, postgres_home)], itertools.count()
 
-    @settings(max_examples=8)
+    @settings(max_examples=8, phases=[Phase.generate])
     @given(memories_of_any_shape(), st.permutations([0, 0, 1, 1]))
     def travels(records, route):
         first, *others = (as_user(engines[engine], f"user-{next(names)}") for engine in route)

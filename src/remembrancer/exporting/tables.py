@@ -13,11 +13,12 @@ from pydantic import TypeAdapter, ValidationError
 from remembrancer import limits
 from remembrancer.errors import InvalidInput
 from remembrancer.memory.diary.diary_reading import days_of, label_of
+from remembrancer.memory.judging.sentences import Notable
 from remembrancer.records.base import Record
 from remembrancer.records.caller import checked_namespace
 from remembrancer.records.catalogue import record_types
 from remembrancer.records.diary import DiaryEntry
-from remembrancer.records.items import Memory
+from remembrancer.records.items import Memory, Message
 from remembrancer.storage.rows import R
 from remembrancer.text.clean import clean_text
 from remembrancer.text.diary_entries import Quote
@@ -87,6 +88,8 @@ def _try_using(record: Record) -> None:
             raise ValueError
         for quote in record.quotes:
             _adapter(Quote).validate_json(json.dumps(Quote(**quote)), strict=True)
+    for sentence in record.notable if isinstance(record, Message) else ():
+        _adapter(Notable).validate_json(json.dumps(Notable(**sentence)), strict=True)
     day = record.occurred_on if isinstance(record, Memory) else None
     if day and date.fromisoformat(day).year not in _YEARS[1:]:
         raise ValueError

@@ -99,11 +99,6 @@ class Matcher:
         return {cause_id for cause_id, _ in self.repeats(statements.pieces("", speaker or "", text))}
 
 
-class NamespaceMatcher(Matcher):
-    def __init__(self, ctx: Context, tx: Transaction, namespace: str) -> None:
-        super().__init__(each for each, end in in_force(ctx, tx, namespace) if end is None)
-
-
 def _saved_again(
     tx: Transaction, namespace: str, forgotten: Sequence[tuple[Statement, datetime | None]]
 ) -> list[tuple[Statement, datetime | None]]:

@@ -10,7 +10,7 @@ from remembrancer.context import Context
 from remembrancer.memory.diary import diary_writing
 from remembrancer.memory.diary.diary_reading import days_of
 from remembrancer.memory.forgetting import citations, fingerprints, statements
-from remembrancer.memory.forgetting.fingerprints import ByNamespace, Matcher, NamespaceMatcher
+from remembrancer.memory.forgetting.fingerprints import ByNamespace, Matcher
 from remembrancer.memory.forgetting.statements import Said
 from remembrancer.records.base import Record, digest
 from remembrancer.records.diary import DiaryEntry
@@ -93,7 +93,7 @@ def hide_new_repeats(
         if isinstance(record, DiaryEntry) or (isinstance(record, Searchable) and may_hide(record)):
             by_namespace[record.namespace].append(record)
     for namespace, new in by_namespace.items():
-        forgotten = NamespaceMatcher(ctx, tx, namespace).forgotten
+        forgotten = [each for each, end in fingerprints.in_force(ctx, tx, namespace) if end is None]
         items = [each for each in new if isinstance(each, Searchable)]
         spared = {cause_id for cause_id in {each.cause_id for each in forgotten} if sparing(cause_id)}
         spare(tx, [(item, each) for each in spared if each.startswith(ERASED_CAUSE) for item in items])

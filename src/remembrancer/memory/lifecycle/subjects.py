@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from remembrancer import limits
 from remembrancer.context import Context
@@ -56,7 +57,7 @@ def find(ctx: Context, about: str, namespace: str | None = None, *, forgotten_to
                 f"{about!r} matches most of what is stored, so nothing was forgotten. Name a narrower subject. "
                 "To be rid of everything, use `remembrancer erase-namespace`."
             )
-    listed = sorted(topic.about.values(), key=lambda each: (_TYPES.index(type(each.item)), each.item.created_at))
+    listed = sorted(topic.about.values(), key=lambda each: _place(each.item))
     return Subject(listed, list(topic.perhaps.values())[: 4 * searching.MOST_MENTIONS], None if judges else ONLY_NAMED)
 
 
@@ -120,3 +121,7 @@ def erase_listed(ctx: Context, item_ids: Sequence[str]) -> int:
 def _is_most(tx: Transaction, namespace: str, found: Counter[type[Item]]) -> bool:
     stored = sum(tx[each].count(namespace=namespace) for each in _TYPES)
     return (found[Memory] >= _MANY_MEMORIES or found[Message] >= _MANY_MESSAGES) and found.total() > stored / 2
+
+
+def _place(item: Item) -> tuple[int, datetime, int]:
+    return _TYPES.index(type(item)), item.created_at, item.position if isinstance(item, Message) else 0
