@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time
-from itertools import pairwise
 
 from remembrancer.text.dates import chinese, english
 from remembrancer.text.dates.days import Calendar
@@ -56,16 +55,20 @@ def find_periods(text: str, now: datetime, *, prefer_future: bool = False) -> li
             first = periods.pop()
             period = Period(first.start, period.end, (first.span[0], period.span[1]), first.relative or period.relative)
         periods.append(period)
-    return [
-        each for each, following in pairwise([*periods, None]) if each and not _is_spelled_out(text, each, following)
-    ]
+    return _as_spelled_out(text, periods)
 
 
-def _is_spelled_out(text: str, period: Period, following: Period | None) -> bool:
-    """As in "on Friday [13 March 2026]", where the brackets say which Friday it is."""
-    if following is None or following.relative:
-        return False
-    return period.relative and text[period.span[1] : following.span[0]] in ("[", " [")
+def _as_spelled_out(text: str, periods: list[Period]) -> list[Period]:
+    """In "on Friday [13 March 2026]" there is one period, and the brackets say which it is."""
+    merged: list[Period] = []
+    for period in periods:
+        start, stop = period.span
+        is_bracketed = merged and text[merged[-1].span[1] : start] in ("[", " [") and text.startswith("]", stop)
+        if is_bracketed and merged[-1].relative and not period.relative:
+            merged[-1] = replace(period, span=(merged[-1].span[0], stop + 1))
+        else:
+            merged.append(period)
+    return merged
 
 
 def _is_range(text: str, first: Period, second: Period) -> bool:
