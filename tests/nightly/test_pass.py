@@ -376,10 +376,10 @@ def test_the_commands_run_review_and_undo(sqlite_home):
 
 def test_notes_from_files_stay_out_of_the_diary_and_quotations_out_of_the_graph(ctx, tmp_path):
     bring(ctx, write(tmp_path / "boiler.md", "# Boiler\nServiced in winter."))
-    say(ctx, "我最喜欢弹钢琴", at=None)
+    say(ctx, "我从小就学弹钢琴", at=None)
     night.run(ctx)
 
-    assert learned(ctx)
+    [memory] = rows(ctx, Memory, derived=True)
     [day] = rows(ctx, DiaryEntry, span="day")
     assert "钢琴" in day.summary and "Boiler" not in day.summary
-    assert [each.name for each in rows(ctx, Mention)] == ["boiler"]
+    assert rows(ctx, Mention) and not rows(ctx, Mention, memory_id=memory.id)

@@ -143,6 +143,6 @@ def _finish(ctx: Context, night: Night, run_id: str) -> None:
         night_queries.set_relearning(tx, None)
     ctx.embeddings.work_waiting.set()
     night.note(
-        f"Of what release 0.1.0 learned, {archived:,} were archived as not about you, and "
-        f"{len(changes) - archived:,} were reworded. To undo that: remembrancer undo {run_id}"
+        f"Judged again what release 0.1.0 learned: archived {archived:,} as not about you, and reworded "
+        f"{len(changes) - archived:,}. To undo that: remembrancer undo {run_id}"
     )
