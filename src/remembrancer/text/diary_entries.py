@@ -34,7 +34,7 @@ _SPEAKER = re.compile(
 _PROMPT = re.compile(r"^\(.*?\) ")
 _CLAUSE = re.compile(
     r"[,;:!?] |(?<=[a-z]{3})(?<!Mrs)\. |[，；：。！？]|[.!?]+$| ?[–—] ?| ?- "
-    r"| (?:and|but|so|because|which)(?= (?:it|i|we|they|he|she|now)\b)",
+    r"| (?:but|so|because|which)(?= (?:it|i|we|they|he|she|now)\b)",
     re.IGNORECASE,
 )
 _WEAK_POINT = re.compile(r" (?:and|but|with|for|to|at|in|on|that|which|because|when|where|from|about|after|since) ")
