@@ -22,14 +22,30 @@ _WITH_A_NUMBER = (
 )
 # A memory, and a bare word in another language that should find it.
 _TRANSLATED = {
-    "I keep a hedgehog in the garden.": "刺猬", "The user plays the accordion.": "手风琴", "I can't stand celery.": "芹菜",
-    "My umbrella is at the office.": "雨伞", "The user has asthma.": "哮喘", "We adopted a donkey.": "Esel",
-    "I go skiing every winter.": "滑雪", "The user grows strawberries.": "fresas", "My glasses are broken.": "眼镜",
-    "I collect stamps.": "邮票", "The fridge makes a noise.": "冰箱", "I am afraid of spiders.": "araignée",
-    "我养了两只仓鼠。": "hamster", "用户喜欢吃芒果。": "mango", "我的护照快过期了。": "passport", "我在学围棋。": "board game",
-    "用户每周去钓鱼。": "fishing", "我家的洗衣机坏了。": "washer", "我害怕蛇。": "snake", "我有一架望远镜。": "telescope",
-    "Ich habe ein Kaninchen.": "rabbit", "Tengo una moto roja.": "motorbike", "Je fais de l'escalade.": "climbing",
-}  # fmt: skip
+    "I keep a hedgehog in the garden.": "刺猬",
+    "The user plays the accordion.": "手风琴",
+    "I can't stand celery.": "芹菜",
+    "My umbrella is at the office.": "雨伞",
+    "The user has asthma.": "哮喘",
+    "We adopted a donkey.": "Esel",
+    "I go skiing every winter.": "滑雪",
+    "The user grows strawberries.": "fresas",
+    "My glasses are broken.": "眼镜",
+    "I collect stamps.": "邮票",
+    "The fridge makes a noise.": "冰箱",
+    "I am afraid of spiders.": "araignée",
+    "我养了两只仓鼠。": "hamster",
+    "用户喜欢吃芒果。": "mango",
+    "我的护照快过期了。": "passport",
+    "我在学围棋。": "board game",
+    "用户每周去钓鱼。": "fishing",
+    "我家的洗衣机坏了。": "washer",
+    "我害怕蛇。": "snake",
+    "我有一架望远镜。": "telescope",
+    "Ich habe ein Kaninchen.": "rabbit",
+    "Tengo una moto roja.": "motorbike",
+    "Je fais de l'escalade.": "climbing",
+}
 
 
 def fitting_tasks(data: Path) -> list[Task]:

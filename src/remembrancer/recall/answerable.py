@@ -38,7 +38,9 @@ def measure_answerable(found: Candidates, signals: Signals, totals: Values) -> d
             "small talk": intent.small_talk,
             "general": intent.general,
             # A bare word or two tells the judges little of what is wanted.
-            "bare words": float(len(found.query.text.encode()) <= _BARE_CHARACTERS) * of_best("meaning"),
+            "bare words": float(len(found.query.text.encode()) <= _BARE_CHARACTERS)
+            * (1 - intent.small_talk)
+            * of_best("meaning"),
             "asks for a memory": intent.recall,
         }
     return values

@@ -25,6 +25,8 @@ _MEANING_OF_AN_ANSWER = 0.85
 _EXACT = -1.5
 # A policy, not a measurement: what the nightly pass learned yields to an equal that was saved on purpose.
 _DERIVED = -0.5
+# Likewise: a line that says nothing never competes for the top, so fitting cannot tell how far down it belongs.
+_CURT = -8.0
 
 
 class Weights(NamedTuple):
@@ -72,7 +74,7 @@ def rank(found: Candidates, weights: Weights | None = None, signals: Signals | N
         return []
     weights = weights or fitted_weights(with_model=found.meaning is not None)
     signals = signals or measure(found)
-    parts = weighed(signals, weights.order) | {
+    parts = weighed(signals, weights.order | {"curt": _CURT}) | {
         "derived": _DERIVED * np.array([each.derived for each in found.passages])
     }
     names, matrix = list(parts), _FALL * np.array(list(parts.values()), float).T
@@ -98,8 +100,8 @@ def _named_outright(found: Candidates, signals: Signals, *, is_answerable: bool)
     is_small_talk = found.intent is not None and found.intent.small_talk >= 0.5
     named = signals["all words"] * (not is_small_talk) + (signals["related name"] >= 0.5)
     if found.meaning and is_answerable:
-        # Keywords put one answer far ahead of another that is worded otherwise, or is in another language.
-        named += (signals["meaning"] >= _MEANING_OF_AN_ANSWER) & (signals.get("spoken", 0) == 0)
+        # Keywords put one answer far ahead of another that is in another language.
+        named += (signals["meaning"] >= _MEANING_OF_AN_ANSWER) & (signals["same script"] < 0)
     return named
 
 

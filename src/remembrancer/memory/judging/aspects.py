@@ -19,7 +19,7 @@ def judge(ctx: Context, memories: Sequence[Memory], write: Writer) -> list[Revie
     if not memories:
         return []
     judgements = ctx.embeddings.judges.get().memories([unquote(each.content).words[:_OPENING] for each in memories])
-    reviews = relations.find(ctx, memories)
+    reviews = relations.find(ctx, [_with(*each) for each in zip(memories, judgements, strict=True)])
     with write() as tx:
         now = tx[Memory].get_many(each.id for each in memories)
         pairs = [

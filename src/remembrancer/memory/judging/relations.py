@@ -12,12 +12,15 @@ from remembrancer.memory.review import REASONS, Review
 from remembrancer.models.judging.judges import Relation
 from remembrancer.records.items import Memory
 from remembrancer.records.review import Proposal, ProposalKind, proposal_id
+from remembrancer.storage.queries import memory_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.quoting import unquote
 
 # Chosen on the `dev` batches; `benchmarks/current.py` measures the result.
 OUTDATES = 0.5
 REPEATS = 0.8
+_LEADING_NEED = 0.55
+_RIVALS = 3
 _PLACE = ("namespace", "project", "scope", "language")
 
 
@@ -26,7 +29,7 @@ def find(ctx: Context, memories: Sequence[Memory]) -> list[Review]:
     stating = [each for each in memories if each.is_current and _states_one_thing(each)]
     pairs: dict[str, tuple[Memory, Memory]] = {}
     for memory, near in zip(stating, similar.neighbours(ctx, stating), strict=True):
-        for other in (each for each in near if _comparable(memory, each)):
+        for other in (each for each in (*near, *_rivals(ctx, memory, stating)) if _comparable(memory, each)):
             earlier, later = sorted((memory, other), key=_order)
             pairs[proposal_id(memory.id, other.id)] = (earlier, later)
     reviews = {each.proposal.id: each for memory in stating for each in _copies_of_replaced(ctx, memory)}
@@ -51,6 +54,15 @@ def store(tx: Transaction, reviews: Sequence[Review]) -> list[Review]:
     ]
     tx[Proposal].put(*(each.proposal for each in kept))
     return kept
+
+
+def _rivals(ctx: Context, memory: Memory, beside: Sequence[Memory]) -> list[Memory]:
+    """The other leading facts on its topic. Two towns or two employers can lie far apart in meaning."""
+    if memory.need < _LEADING_NEED:
+        return []
+    with ctx.read() as tx:
+        stored = memory_queries.leading_on_topic(tx, memory, _LEADING_NEED, _RIVALS + 1)
+    return stored + [each for each in beside if each.topic == memory.topic and each.need >= _LEADING_NEED][-_RIVALS:]
 
 
 def _copies_of_replaced(ctx: Context, memory: Memory) -> list[Review]:

@@ -39,6 +39,14 @@ def unpinned(tx: Transaction, wanted: Filter, limit: int, offset: int) -> list[M
     return tx[Memory].select(condition, order="importance DESC, updated_at DESC, id DESC", limit=limit, offset=offset)
 
 
+def leading_on_topic(tx: Transaction, memory: Memory, least_need: float, limit: int) -> list[Memory]:
+    """The most needed current memories of this one's place and topic."""
+    place = Filter(namespaces=(memory.namespace,), projects=(memory.project,))
+    return tx[Memory].select(
+        matching(place) & where("topic = ? AND need >= ?", memory.topic, least_need), order="need DESC", limit=limit
+    )
+
+
 def last_edit(tx: Transaction) -> datetime | None:
     [(latest,)] = tx[Revision].values("max(replaced_at)", Condition())
     return None if latest is None else to_time(latest)
