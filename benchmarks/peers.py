@@ -26,6 +26,8 @@ from benchmarks.servers import Reply, Server
 from benchmarks.tasks import Entry, Task
 
 Figures = dict[str, float]
+# The everyday questions that the peers' English models can be expected to read.
+_ENGLISH = ("direct", "paraphrase", "chat", "identifier")
 _TIMED_SAVES = 60
 # The contenders take turns this long, so that a slow spell of the machine falls on all of them.
 _TURN = 10
@@ -43,8 +45,10 @@ def sampled_facts(data: Path, conversations: int, count: int) -> list[Task]:
 def measure_quality(name: str, peers: Path, chosen: list[Task]) -> Figures:
     values = defaultdict(list)
     for task in chosen:
-        for measure, _, value in _judged(name, peers, task):
+        for measure, kind, value in _judged(name, peers, task):
             values[f"{task.benchmark if task.benchmark == 'facts' else task.name} {measure}"].append(value)
+            if kind in _ENGLISH:
+                values[f"{task.name} {measure}, in English"].append(value)
     return {measure: 100 * mean(each) for measure, each in values.items()}
 
 
