@@ -17,9 +17,9 @@ from remembrancer.records.items import Message
 from remembrancer.text.pronouns import in_third_person
 
 # Chosen on the `dev` batches; `benchmarks/same_fact.py` measures the result.
-_SAME, _CORRECTS = 0.12, 0.6
+_SAME, _CORRECTS = 0.12, 0.5
 # The judge tends to take a long retelling for news. Lengths are in bytes.
-_SAME_IF_LONG, _CORRECTS_IF_LONG, _LONG = 0.1, 0.85, 50
+_SAME_IF_LONG, _CORRECTS_IF_LONG, _LONG = 0.05, 0.85, 50
 # Closeness is the cosine, at about 0.7 for unrelated texts, and this much more for holding all of a statement's terms.
 FOR_TERMS = 0.2
 # The judge was taught on texts that are close, and errs on those that are not.

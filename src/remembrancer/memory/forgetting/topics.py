@@ -28,7 +28,7 @@ _TALK_ABOUT = ((0.88, 0.0), (0.84, 0.6))
 _ASKED_ABOUT = ((0.86, 0.0), (0.78, 0.3))
 _PERHAPS = 0.78
 _CANDIDATES = 32
-_TELLS_ITS_NAME = 0.5
+_TELLS_ITS_NAME = 0.15
 
 
 class _Close(NamedTuple):
