@@ -18,6 +18,7 @@ from remembrancer.storage.queries import judging_queries
 from remembrancer.text.secrets import find_secret
 
 MOMENTS = 20
+_BRIEFED_FACTS = 24
 _PATIENCE_SECONDS = 5.0
 _TOPIC_ORDER = (choosing.PINNED, choosing.BOUNDARIES, *choosing.TOPICS, choosing.UNSORTED)
 
@@ -52,7 +53,7 @@ class Profile:
 
 def briefing(ctx: Context, namespace: str | None = None) -> Briefing:
     namespace = ctx.caller.namespace(namespace)
-    core, upcoming = _facts(ctx, namespace, agenda.DAYS_AHEAD)
+    core, upcoming = _facts(ctx, namespace, _BRIEFED_FACTS, agenda.DAYS_AHEAD)
     words = sorted(glossary.words(ctx, namespace), key=lambda word: word.updated_at, reverse=True)
     return Briefing(
         core=core,
@@ -71,7 +72,7 @@ def briefing(ctx: Context, namespace: str | None = None) -> Briefing:
 
 def profile(ctx: Context, namespace: str | None = None, days: int = agenda.DAYS_AHEAD) -> Profile:
     namespace = ctx.caller.namespace(namespace)
-    chosen, upcoming = _facts(ctx, namespace, days)
+    chosen, upcoming = _facts(ctx, namespace, None, days)
     topics = {topic: [each.fact for each in chosen if each.topic == topic] for topic in _TOPIC_ORDER}
     return Profile({topic: facts for topic, facts in topics.items() if facts}, upcoming, acquaintances(ctx, namespace))
 
@@ -85,12 +86,12 @@ def acquaintances(ctx: Context, namespace: str | None = None) -> list[Acquaintan
     return [Acquaintance(each, shown[each.source_id]) for each in found if each.source_id in shown]
 
 
-def _facts(ctx: Context, namespace: str, days: int) -> tuple[list[Chosen], list[Appointment]]:
+def _facts(ctx: Context, namespace: str, limit: int | None, days: int) -> tuple[list[Chosen], list[Appointment]]:
     _catch_up(ctx)
     with ctx.read() as tx:
         now = ctx.local_now(tx)
         upcoming = agenda.upcoming(tx, namespace, now, days)
-        return choosing.choose(tx, namespace, now, {each.fact.id for each in upcoming}), upcoming
+        return choosing.choose(tx, namespace, now, limit, {each.fact.id for each in upcoming}), upcoming
 
 
 def _catch_up(ctx: Context) -> None:

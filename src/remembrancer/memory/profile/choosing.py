@@ -49,8 +49,8 @@ class Chosen:
     outdated_by: str | None = None
 
 
-def choose(tx: Transaction, namespace: str, now: datetime, but_for: Collection[str] = ()) -> list[Chosen]:
-    """Pins first, then by need. `now` is in the user's time zone."""
+def choose(tx: Transaction, namespace: str, now: datetime, limit: int | None, but_for: Collection[str]) -> list[Chosen]:
+    """What is essential, and then up to `limit` more by need. `now` is in the user's time zone."""
     pins = memory_queries.pins(tx, Filter(namespaces=(namespace,)))
     found = list(filter(_is_personal, profile_queries.candidates(tx, namespace, TOPICS, _PER_TOPIC, _LATEST)))
     later = stand_ins(tx, [each.id for each in pins] + [each.id for each in found])
@@ -58,7 +58,7 @@ def choose(tx: Transaction, namespace: str, now: datetime, but_for: Collection[s
     for memory_id in (*but_for, *(each.id for each in pins)):
         places.pop(memory_id, None)
 
-    order = _in_order(places)
+    order = _in_order(places, limit)
     memories, zone = tx[Memory].get_many(memory_id for memory_id, _ in order), now.tzinfo
     chosen = [Chosen(fact_of(each, zone), PINNED, True, later.get(each.id)) for each in pins]
     chosen += [Chosen(fact_of(memories[key], zone), places[key][1], must, later.get(key)) for key, must in order]
@@ -118,7 +118,7 @@ def _worth(each: Candidate, now: datetime) -> float:
     return worth + _IMPORTANCE * importance - _LEARNED * (each.derived and worth < _SAFETY)
 
 
-def _in_order(places: dict[str, tuple[float, str]]) -> list[tuple[str, bool]]:
+def _in_order(places: dict[str, tuple[float, str]], limit: int | None) -> list[tuple[str, bool]]:
     """Ids, each with whether it is essential."""
     boundaries, others = [], []
     essential: list[str] = []
@@ -136,4 +136,4 @@ def _in_order(places: dict[str, tuple[float, str]]) -> list[tuple[str, bool]]:
     others.sort(key=lambda pair: -pair[0])
     # What is little needed is told only while there is little else.
     told = [each for at, (worth, each) in enumerate(others) if worth >= _WORTH_TELLING or at < _FEW]
-    return [(each, True) for each in (*boundaries, *essential)] + [(each, False) for each in told]
+    return [(each, True) for each in (*boundaries, *essential)] + [(each, False) for each in told[:limit]]
