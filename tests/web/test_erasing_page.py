@@ -52,7 +52,8 @@ def test_a_subject_is_forgotten_or_erased_by_ticks_and_what_is_left_is_shown(ser
     assert set(re.findall(r'value="(mem_\w+)" checked', listed)) == {first, second, third}
     assert "&lt;b&gt;400" in listed
     left = submit(client, f"/admin/items/{first}/archive").headers["location"]
-    assert "is called Daniel" in client.get(left).text
+    link = re.search(r'href="(/admin/still-mentioned[^"]+)"', client.get(left).text)[1]
+    assert "is called Daniel" in client.get(link).text
     assert "/admin/runs/run_" in submit(client, "/admin/forget", ids=[second]).headers["location"]
     assert {each.id for each in rows(ctx, Memory, status="active")} == {third, other}
     assert "is called Daniel" in submit(client, "/admin/forget/erasure", ids=[second, third]).text

@@ -9,7 +9,7 @@ from remembrancer.errors import InvalidInput
 from remembrancer.memory import lifecycle
 from remembrancer.memory.forgetting import credentials
 from remembrancer.memory.lifecycle import subjects
-from remembrancer.web.admin.visit import ThisVisit, Visit
+from remembrancer.web.admin.visit import ThisVisit
 
 router = APIRouter()
 
@@ -22,11 +22,6 @@ async def _ticked(ids: Annotated[list[str], Form(default_factory=list)]) -> list
 
 
 Ticked = Annotated[list[str], Depends(_ticked)]
-
-
-def show_what_is_left(visit: Visit, forgotten: lifecycle.Forgotten, done: str) -> Response:
-    ids = ",".join(each.item.id for each in forgotten.still_mentioned)
-    return visit.go("/still-mentioned", done, ids=ids, namespace=forgotten.item.namespace)
 
 
 @router.get("/still-mentioned")

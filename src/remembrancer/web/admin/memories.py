@@ -14,7 +14,6 @@ from remembrancer.recall import search
 from remembrancer.records.items import TYPES, Item, Memory, Message, Moment, Page, Status, Type, Word
 from remembrancer.text.dates.times import parse_time
 from remembrancer.upkeep import counts
-from remembrancer.web.admin.forgetting import show_what_is_left
 from remembrancer.web.admin.visit import Text, ThisVisit, Visit, split_list, unix_lines
 
 MEMORIES_PER_PAGE = 30
@@ -145,7 +144,7 @@ def split(visit: ThisVisit, memory_id: str) -> Response:
 def archive(visit: ThisVisit, item_id: str) -> Response:
     forgotten = lifecycle.forget(visit.ctx, item_id)
     done = "to-follow" if forgotten.notice else "hid" if forgotten.hidden_messages else "archived"
-    return show_what_is_left(visit, forgotten, done) if forgotten.still_mentioned else visit.back(done)
+    return visit.back(done, left=_mentioned(forgotten))
 
 
 @router.post("/items/{item_id}/restore")
@@ -180,8 +179,12 @@ def erase(visit: ThisVisit, item_id: str) -> Response:
     erased = lifecycle.erase(visit.ctx, item_id)
     done = "not-compared" if erased.notice else "erased"
     if erased.still_mentioned:
-        return show_what_is_left(visit, erased, done)
+        return visit.go("/still-mentioned", done, ids=_mentioned(erased), namespace=erased.item.namespace)
     return visit.go("/hidden" if erased.hidden_messages else _PAGES[type(erased.item)], done)
+
+
+def _mentioned(forgotten: lifecycle.Forgotten) -> str:
+    return ",".join(each.item.id for each in forgotten.still_mentioned)
 
 
 def _show(visit: Visit, memory: Memory, done: str) -> Response:

@@ -140,10 +140,11 @@ class Visit:
         """After a change. `done` names one of the notices in `base.html`."""
         return RedirectResponse(self.link(path, done=done, **query), 303)
 
-    def back(self, done: str, anchor: str = "") -> Response:
-        """To the page that the form was on."""
+    def back(self, done: str, anchor: str = "", left: str = "") -> Response:
+        """To the page that the form was on. `left` has the ids of what still mentions something just forgotten."""
         came_from = urlsplit(self.request.headers.get("referer", ""))
-        query = urlencode(dict(parse_qsl(came_from.query)) | {"done": done})
+        fields = dict(parse_qsl(came_from.query)) | {"done": done, "left": left}
+        query = urlencode({name: value for name, value in fields.items() if value})
         return RedirectResponse(f"{local_address(came_from.path)}?{query}#{anchor}".removesuffix("#"), 303)
 
 
