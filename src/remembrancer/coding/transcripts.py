@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from remembrancer.memory.conversations.coding_events import Aside
+from remembrancer.text.claude_code import is_typed_during_turn
 
 _TAIL_BYTES = 16_000_000
 _MOST_ASIDES = 50
@@ -25,24 +26,16 @@ def typed_meanwhile(transcript: str) -> tuple[Aside, ...]:
                 continue
             if record["type"] == "user" and _text(record["message"]["content"]).startswith(_INTERRUPTED):
                 has_passed_prompt = False
-            elif has_passed_prompt and (record["type"] in ("user", "assistant") or _is_typed(record["attachment"])):
+            elif has_passed_prompt and (
+                record["type"] in ("user", "assistant") or is_typed_during_turn(record["attachment"])
+            ):
                 break
             elif record["type"] == "user":
                 has_passed_prompt = bool(_text(record["message"]["content"]))
-            elif record["type"] == "attachment" and _is_typed(record["attachment"]):
+            elif record["type"] == "attachment" and is_typed_during_turn(record["attachment"]):
                 at = datetime.fromisoformat(stamp).astimezone() if (stamp := record.get("timestamp")) else None
                 found.append(Aside(_text(record["attachment"]["prompt"]), at))
     return tuple(reversed(found[:_MOST_ASIDES]))
-
-
-def _is_typed(attachment: dict[str, Any]) -> bool:
-    """Other agents' messages and the client's own notices wait in the same queue."""
-    return (
-        attachment["type"] == "queued_command"
-        and attachment.get("commandMode", "prompt") == "prompt"
-        and (attachment.get("origin") or {}).get("kind", "human") == "human"
-        and not attachment.get("isMeta")
-    )
 
 
 def _text(content: Any) -> str:

@@ -40,8 +40,7 @@ def choose(
     Memories and moments come first, then what the person said since the last nightly pass. None counts as used.
     After `patience` seconds without the model, keywords decide alone.
     """
-    # Masked before the last cut, since half a credential is no longer recognised.
-    text = _ends(mask_secrets(_ends(clean_text(text), _LONGEST_CREDENTIAL)).strip(), _END_CHARACTERS)
+    text = as_query(text)
     if not any(map(str.isalnum, text)):
         return []
     with open_retrieval(ctx, text, wanted, None, patience) as retrieval:
@@ -59,6 +58,12 @@ def choose(
             chosen.append(line)
             known.append(line.passage)
     return chosen[:limit]
+
+
+def as_query(prompt: str) -> str:
+    """The two ends of a prompt of any length, with no credential."""
+    # Masked before the last cut, since half a credential is no longer recognised.
+    return _ends(mask_secrets(_ends(clean_text(prompt), _LONGEST_CREDENTIAL)).strip(), _END_CHARACTERS)
 
 
 def _ends(text: str, characters: int) -> str:

@@ -48,3 +48,16 @@ class Filter:
         if self.namespaces is None:
             return self.with_agents or not namespace.startswith(AGENT_PREFIX)
         return namespace in self.namespaces
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """Judgements that let a memory through."""
+
+    topics: tuple[str, ...]
+    # Chances, so the default is no limit.
+    private_below: float = 2.0
+    sensitive_below: float = 2.0
+
+    def admits(self, topic: str | None, private: float, sensitive: float) -> bool:
+        return topic in self.topics and private < self.private_below and sensitive < self.sensitive_below

@@ -1,9 +1,10 @@
 """WHERE clauses. Values always travel as parameters."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from remembrancer.records.filters import AGENT_PREFIX, Filter
+from remembrancer.records.filters import AGENT_PREFIX, Allowance, Filter
 from remembrancer.records.items import Kind, label_key
 from remembrancer.storage.rows import to_column
 from remembrancer.text.clean import clean_text
@@ -26,6 +27,9 @@ class Condition:
 
     def __or__(self, other: "Condition") -> "Condition":
         return Condition((f"({self.sql}) OR ({other.sql})",), self.parameters + other.parameters)
+
+    def __invert__(self) -> "Condition":
+        return Condition((f"NOT ({self.sql})",), self.parameters)
 
 
 NEVER = Condition(("1 = 0",))
@@ -82,6 +86,15 @@ def matching(wanted: Filter, kind: Kind = "memory") -> Condition:
     for each in memory_only:
         condition &= each
     return condition
+
+
+def allowed(allowances: Sequence[Allowance]) -> Condition:
+    """The judged memories that any of these lets through."""
+    condition = NEVER
+    for each in allowances:
+        below = where("private < ? AND sensitive < ?", each.private_below, each.sensitive_below)
+        condition |= equal(topic=list(each.topics)) & below
+    return where("judged = 1") & condition
 
 
 def _status(wanted: Filter, kind: Kind) -> Condition:

@@ -16,6 +16,7 @@ from remembrancer.importing.job import Job
 from remembrancer.importing.json_stream import JsonStream
 from remembrancer.memory.conversations.message_log import Line
 from remembrancer.records.items import Role
+from remembrancer.text.claude_code import is_from_person, is_typed_during_turn
 from remembrancer.text.spoken import without_app_text
 
 NAME = "Claude Code transcript"
@@ -101,26 +102,16 @@ def _undashed(parent: Path, dashed: str) -> str | None:
 
 def _spoken(record: Fields) -> str | None:
     message, attachment = record.inner("message"), record.inner("attachment")
-    if any(map(record.flag, _NOT_SPOKEN)) or not _is_from_person(record) or message.text("model") == "<synthetic>":
+    if any(map(record.flag, _NOT_SPOKEN)) or not is_from_person(record.raw) or message.text("model") == "<synthetic>":
         return None
     if record.text("type") in ("user", "assistant"):
         text = conversations.text_blocks(message)
-    elif _is_typed_during_turn(attachment):
+    elif is_typed_during_turn(attachment.raw):
         text = attachment.spoken_text("prompt")
     else:
         return None
     text = without_app_text(text)
     return None if _APP_LINE.match(text) else text
-
-
-def _is_typed_during_turn(attachment: Fields) -> bool:
-    is_prompt = attachment.text("type") == "queued_command" and attachment.text("commandMode") in ("prompt", None)
-    return is_prompt and _is_from_person(attachment) and not attachment.flag("isMeta")
-
-
-def _is_from_person(record: Fields) -> bool:
-    """Other agents and finished tasks also send prompts."""
-    return record.inner("origin").text("kind") in ("human", None)
 
 
 def _line(said: Fields) -> Line:

@@ -17,9 +17,10 @@ from remembrancer.mcp.toolsets.notices import noting_unknown_places
 from remembrancer.memory import editing, fading, lifecycle, listing, projects, saving
 from remembrancer.memory.drafts import Draft, Triple
 from remembrancer.memory.graph import entity_graph
+from remembrancer.memory.references import whereabouts
 from remembrancer.recall import search
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Memory, MemoryType
+from remembrancer.records.items import Memory, MemoryType, Message
 from remembrancer.text.indexing.passages import split_passages
 from remembrancer.upkeep import counts, usage
 from remembrancer.upkeep.health import health as store_health
@@ -30,6 +31,7 @@ _LONG_HIT = 2_000
 # Clients give up on a call after a minute.
 _INGEST_SECONDS = 45
 _ERRORS_SHOWN = 50
+_LINES_SEARCHED, _LINES_SHOWN = 5, 2
 
 AnyMemoryType = Annotated[MemoryType, AnyCase]
 # Clients are told to send strings, as they always have, but real lists work too.
@@ -126,7 +128,32 @@ def _result(memory: Memory, score: float, passage: str | None = None) -> Shown:
         "pinned": memory.pinned,
         "created_at": stamp(memory.created_at),
         "occurred_at": stamp(memory.about_at),
+        **whereabouts(memory),
     }
+
+
+def _line(hit: search.Hit[Message]) -> Shown:
+    """With the keys of a memory, since clients read every result alike."""
+    line = hit.item
+    return {
+        "id": line.id,
+        "content": hit.passage,
+        "score": round(hit.score, 4),
+        "project": line.project,
+        "scope": None,
+        "memory_type": "episodic",
+        "parent_id": line.id,
+        "access_count": 1,
+        "pinned": False,
+        "created_at": stamp(line.created_at),
+        "occurred_at": stamp(line.created_at),
+        "said_by": line.role,
+    }
+
+
+def _tells_of_work(hit: search.Hit[Message]) -> bool:
+    line = hit.item
+    return bool(line.project) and not hit.outdated_by and (line.role == "assistant" or bool(line.notable))
 
 
 @toolset.tool("reads")
@@ -154,11 +181,16 @@ def recall(
         memory_type=memory_type,
     )
     asked_at = call.time("reference_date", reference_date)
-    found = search.recall(call.ctx, query, wanted, clamp(n_results or 5, 1, 100), asked_at=asked_at)
-    ranked = budget.leading(
-        (_result(hit.item, hit.score, hit.passage) | when_set(outdated_by=hit.outdated_by) for hit in found.memories),
-        budget.REPLY * 2 // 3,
-    )
+    limit = clamp(n_results or 5, 1, 100)
+    found = search.recall(call.ctx, query, wanted, limit, excerpts=_LINES_SEARCHED, asked_at=asked_at)
+    results = [
+        _result(hit.item, hit.score, hit.passage) | when_set(outdated_by=hit.outdated_by) for hit in found.memories
+    ]
+    # What was said while coding, such as the cause of a bug, is often saved nowhere else.
+    lines = [hit for hit in found.excerpts if _tells_of_work(hit)][:_LINES_SHOWN]
+    for hit in lines:
+        results.insert(sum(each["score"] >= hit.score for each in results), _line(hit))
+    ranked = budget.leading(iter(results[:limit]), budget.REPLY * 2 // 3)
     shown = {entry["id"] for entry in ranked}
     pinned = listing.pins(call.ctx, Filter(namespaces=(namespace,)))
     pins = [_result(pin, PIN_SCORE) for pin in pinned if pin.id not in shown]
@@ -171,7 +203,7 @@ def forget(call: Call, memory_id: Text) -> Reply:
     """Forget a memory on request or because it is wrong. The person can restore it for 30 days. If it is merely
     outdated, store the new version with overwrite."""
     try:
-        done = lifecycle.forget(call.ctx, memory_id, "trashed", types=[Memory])
+        done = lifecycle.forget(call.ctx, memory_id, "trashed", types=[Memory, Message])
     except NotFound:
         return _json({"id": memory_id[:200], "status": "not_found"})
     return _json({"id": memory_id, "status": "forgotten", **when_set(hidden_messages=done.hidden_messages)})

@@ -1,29 +1,29 @@
 """Memory for a coding assistant whose client reports each start, prompt and reply."""
 
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
 from remembrancer.context import Context
-from remembrancer.memory import checks, listing, projects
-from remembrancer.memory.conversations import injections, last_session, message_log
+from remembrancer.errors import ModelError
+from remembrancer.memory import checks, projects
+from remembrancer.memory.conversations import coding_briefing, coding_offers, injections, last_session, message_log
 from remembrancer.memory.conversations.coding_events import Aside, Event
 from remembrancer.memory.conversations.injections import Offer
 from remembrancer.memory.conversations.message_log import Line
-from remembrancer.recall.search import Hit
+from remembrancer.models.judging.judges import Judges
 from remembrancer.records.base import digest, new_id
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Memory, Message, Searchable
+from remembrancer.records.items import Message
 from remembrancer.records.turns import Surface, Turn
 from remembrancer.storage.queries import log_queries, session_queries, turn_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.secrets import mask_secrets
 from remembrancer.text.spoken import MEMORY_TAG, typed, without_app_text, without_code
 
-BRIEFED_EACH = 6
-_BRIEFED_CHARACTERS = 400
-_MOST_PINS = 30
 _MODEL_PATIENCE_SECONDS = 4.0
 _RECENT_LINES = 20
 
@@ -76,14 +76,11 @@ class CodingSession:
 
     def brief(self) -> str:
         """Memories, then the last session. From here on, nothing counts as given before."""
-        hits: list[Hit[Searchable]] = [
-            Hit(memory, (0, min(len(memory.content), _BRIEFED_CHARACTERS)), memory.importance, {})
-            for memory in self._to_brief()
-        ]
+        judges = self._judges_for_briefing()
+        hits = coding_briefing.choose(self.ctx, self._in_project, judges)
         remark = f'Memories of this project are saved under the project "{self.project}".' if self.project else ""
         made = injections.offer(hits, self.ctx.zone(), remark)
-        here = replace(self._wanted, projects=self._spellings)
-        before = last_session.account(self.ctx, here, self.conversation_id)
+        before = last_session.account(self.ctx, self._in_project, self.conversation_id, judges)
         given = made.given + before.given
         with self.ctx.write() as tx:
             injections.keep(tx, self._turn("briefing", Offer("injected" if given else "empty", given=given)))
@@ -136,14 +133,26 @@ class CodingSession:
                 injections.keep(tx, replace(turn, reply_ids=turn.reply_ids | logged))
         injections.after_logging(self.ctx, logged.values())
 
-    def _to_brief(self) -> list[Memory]:
-        """Which memories open a session: pins, then what matters most in the project and in general."""
-        memories = self._leading(_MOST_PINS, self._wanted.projects, pinned=True)
-        return memories + self._leading(BRIEFED_EACH, self._spellings) + self._leading(BRIEFED_EACH, ("",))
+    def _judges_for_briefing(self) -> Judges | None:
+        """With what waits for them judged. A hook that has no server loads them only if the briefing depends on it."""
+        embeddings, here = self.ctx.embeddings, self._in_project
+        with self.ctx.read() as tx:
+            has_unjudged = session_queries.has_unjudged(tx, replace(here, projects=(*here.projects, "")))
+            has_talk = any(session_queries.ends_of_last_session(tx, here, 1))
+        if embeddings.judges.loaded or ((has_unjudged or has_talk) and embeddings.judges_are_downloaded):
+            deadline = time.monotonic() + _MODEL_PATIENCE_SECONDS
+            with suppress(ModelError):
+                embeddings.judges.get(_MODEL_PATIENCE_SECONDS)
+                if has_unjudged:
+                    # Which memories a new one outdates is found by their vectors.
+                    embeddings.embed_small_backlog(self.ctx.caller.user, deadline)
+            self.ctx.catch_up(self.ctx, deadline)
+        return embeddings.judges.loaded
 
     def _to_offer(self, prompt: str, event_id: str) -> Offer:
-        """Which items are added to a prompt."""
-        return injections.for_prompt(self.ctx, prompt, self._wanted, self._seen(event_id), _MODEL_PATIENCE_SECONDS)
+        prompt, seen = without_app_text(prompt), set(self._seen(event_id))
+        hits = coding_offers.choose(self.ctx, prompt, self._in_project, seen, _MODEL_PATIENCE_SECONDS)
+        return injections.offer(hits, self.ctx.zone())
 
     def _log_asides(self, tx: Transaction, asides: Sequence[Aside]) -> dict[str, str]:
         if not asides:
@@ -172,12 +181,8 @@ class CodingSession:
         return {"namespace": self.ctx.caller.namespace(), "conversation_id": conversation_id}
 
     @property
-    def _wanted(self) -> Filter:
-        return Filter(namespaces=(self.ctx.caller.namespace(),), projects=(*self._spellings, ""))
-
-    def _leading(self, limit: int, names: tuple[str, ...], *, pinned: bool = False) -> list[Memory]:
-        wanted = replace(self._wanted, projects=names, pinned=pinned)
-        return listing.by_standing(self.ctx, wanted, limit).memories if names else []
+    def _in_project(self) -> Filter:
+        return Filter(namespaces=(self.ctx.caller.namespace(),), projects=self._spellings)
 
     def _seen(self, event_id: str) -> list[str]:
         with self.ctx.read() as tx:
@@ -188,7 +193,7 @@ class CodingSession:
             seen += filter(None, (turn.prompt_id, *turn.reply_ids.values()))
             if turn.is_briefing:
                 # Of a memory that it cut short, another part may be needed.
-                return seen + [each["id"] for each in turn.given if each["span"][1] < _BRIEFED_CHARACTERS]
+                return seen + [each["id"] for each in turn.given if each["span"][1] < coding_briefing.CHARACTERS_EACH]
             if self.keeps_additions and turn.id != this_turn:
                 seen += [each["id"] for each in turn.given]
         return seen

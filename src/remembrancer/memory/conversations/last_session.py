@@ -3,10 +3,15 @@
 They are quoted from the log each time, so they follow whatever is forgotten or erased.
 """
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from remembrancer.context import Context
-from remembrancer.memory.conversations.injections import Offer, as_data
+from remembrancer.memory.conversations import discretion
+from remembrancer.memory.conversations.injections import Offer, as_data, holds_secret
+from remembrancer.models.judging.judges import Judges
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Message
 from remembrancer.storage.queries import session_queries
@@ -20,20 +25,24 @@ _LINES_AT_EACH_END = 6
 _SPEAKERS = {"user": "The user", "assistant": "The assistant"}
 
 
-def account(ctx: Context, wanted: Filter, conversation_id: str) -> Offer:
-    """Nothing for a conversation that is under way, as after compaction: it knows where it stands."""
+def account(ctx: Context, wanted: Filter, conversation_id: str, judges: Judges | None) -> Offer:
+    """Nothing for a conversation that is under way, as after compaction: it knows where it stands.
+
+    Nothing without the judges either, since any line might be private.
+    """
     with ctx.read() as tx:
-        if session_queries.has_lines(tx, wanted, conversation_id):
+        if judges is None or session_queries.has_lines(tx, wanted, conversation_id):
             return Offer("empty")
         opening, ending = session_queries.ends_of_last_session(tx, wanted, _LINES_AT_EACH_END)
-    asked = _until_enough([each for each in opening if each.role == "user"], _ENOUGH_OPENING)
-    closing = _until_enough(ending[::-1], _ENOUGH_ENDING)
+    asked = _until_enough(_quotable(judges, [each for each in opening if each.role == "user"]), _ENOUGH_OPENING)
+    latest_first = _quotable(judges, ending[::-1])
+    closing = _until_enough(latest_first, _ENOUGH_ENDING)
     # A reply makes little sense without what it answers.
-    closing += [each for each in ending[::-1][len(closing) :][:1] if each.role == "user"]
+    closing += [each for each in islice(latest_first, 1) if each.role == "user"]
     quoted = sorted({each.id: each for each in asked + closing}.values(), key=lambda each: each.position)
     if not quoted:
         return Offer("empty")
-    last = quoted[-1]
+    last = ending[-1]
     lines = [
         f"<{MEMORY_TAG}>",
         f'The last session in the project "{as_data(last.project)}" ended on '
@@ -42,17 +51,29 @@ def account(ctx: Context, wanted: Filter, conversation_id: str) -> Offer:
     ]
     for earlier, message in zip([quoted[0], *quoted], quoted, strict=False):
         later = ", later" if message.position > earlier.position + 1 else ""
-        lines.append(f"- {_SPEAKERS[message.role]}{later}: {as_data(_shortened(message))}")
-    if last.role == "user":
+        lines.append(f"- {_SPEAKERS[message.role]}{later}: {as_data(message.content)}")
+    if last.role == "user" and last.id == quoted[-1].id:
         lines.append("- No reply to that was logged, so it may still be to do.")
     return Offer("injected", "\n".join([*lines, f"</{MEMORY_TAG}>"]), tuple(map(_as_given, quoted)))
 
 
-def _until_enough(messages: list[Message], characters: int) -> list[Message]:
-    taken: list[Message] = []
+def _quotable(judges: Judges, messages: Sequence[Message]) -> Iterator[Message]:
+    """With only the words that may be quoted. Each is judged when it is asked for."""
+    prompts = {each.position + 1: each for each in messages if each.role == "user"}
     for message in messages:
-        if sum(len(each.content) for each in taken) < characters:
-            taken.append(message)
+        text = _shortened(message)
+        # A reply can give a private matter away in words that look harmless.
+        prompt = prompts.get(message.position) if message.role != "user" else None
+        if prompt and discretion.is_confidence(judges, _shortened(prompt)):
+            continue
+        if not holds_secret(message, text) and (text := discretion.without_private_talk(judges, text)):
+            yield replace(message, content=text)
+
+
+def _until_enough(messages: Iterator[Message], characters: int) -> list[Message]:
+    taken: list[Message] = []
+    while sum(len(each.content) for each in taken) < characters and (message := next(messages, None)):
+        taken.append(message)
     return taken
 
 

@@ -1,17 +1,27 @@
 """Queries on coding sessions."""
 
 import json
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from remembrancer.records.filters import Filter
-from remembrancer.records.items import Message
+from remembrancer.records.filters import Allowance, Filter
+from remembrancer.records.items import Memory, Message
 from remembrancer.records.turns import Turn
-from remembrancer.storage.conditions import Condition, equal, in_namespaces, matching
+from remembrancer.storage.conditions import Condition, allowed, equal, in_namespaces, matching, where
 from remembrancer.storage.queries.project_queries import IN_A_PROJECT
 from remembrancer.storage.rows import to_time
 from remembrancer.storage.transaction import Transaction
+
+COMMIT = where("coalesce(source, '') = 'git'")
+# Store format 1 kept no path with a document.
+_DOCUMENT = where("origin IS NOT NULL AND (metadata LIKE ? OR length(content) > 1000)", '%"path":%')
+# An assistant's own notes on a project. LIKE would ignore letter case in SQLite.
+_MEMORY_FILE = where("replace(metadata, ?, '') <> metadata", 'MEMORY.md"')
+# What was written down to be remembered, unlike commits and documents, which are there to be looked up.
+NO_REFERENCE = ~COMMIT & (~_DOCUMENT | _MEMORY_FILE)
+NOTABLE = where("notable <> '[]'")
 
 
 class TurnInBrief(NamedTuple):
@@ -28,6 +38,36 @@ def newest_turns(tx: Transaction, limit: int, namespace: str, conversation_id: s
     columns = "id, surface, prompt_id, '[' || reply_ids || ',' || given || ']'"
     rows = tx[Turn].values(columns, here, f"ORDER BY created_at DESC LIMIT {limit:d}")
     return [TurnInBrief(turn, surface == "briefing", prompt, *json.loads(rest)) for turn, surface, prompt, rest in rows]
+
+
+def pins(tx: Transaction, wanted: Filter, allowances: Sequence[Allowance], limit: int) -> list[Memory]:
+    condition = matching(replace(wanted, pinned=True)) & allowed(allowances)
+    return tx[Memory].select(condition, order="pin_priority, need DESC, id", limit=limit)
+
+
+def most_needed(tx: Transaction, wanted: Filter, allowances: Sequence[Allowance], limit: int) -> list[Memory]:
+    """Of those that are not pinned. A MEMORY.md comes first."""
+    condition = matching(replace(wanted, pinned=False)) & allowed(allowances) & NO_REFERENCE
+    order = "need + importance / 2 DESC, updated_at DESC, id"
+    files = tx[Memory].select(condition & _MEMORY_FILE, order=order, limit=1)
+    return files + tx[Memory].select(condition & ~_MEMORY_FILE, order=order, limit=limit)
+
+
+def has_unjudged(tx: Transaction, wanted: Filter) -> bool:
+    """Whether a memory that a briefing could hold is waiting for the judges."""
+    return bool(tx[Memory].values("1", where("judged = 0") & matching(wanted) & NO_REFERENCE, "LIMIT 1"))
+
+
+def unlearned_lines(tx: Transaction, wanted: Filter, limit: int) -> list[Message]:
+    """The person's latest lines that are more than talk, and that the nightly pass has yet to read."""
+    condition = matching(wanted, "message") & where("digested = 0 AND role = 'user'") & NOTABLE & IN_A_PROJECT
+    return tx[Message].select(condition, order="created_at DESC", limit=limit)
+
+
+def replies(but_for: Collection[str]) -> Condition:
+    """Narrows a search of messages."""
+    condition = equal(role="assistant")
+    return condition & where("NOT (i.id = ANY(?))", list(but_for)) if but_for else condition
 
 
 def has_lines(tx: Transaction, wanted: Filter, conversation_id: str) -> bool:

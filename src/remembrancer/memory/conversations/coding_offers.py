@@ -1,0 +1,162 @@
+"""Which items are added to a coding prompt. Most prompts get none."""
+
+import time
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from remembrancer.context import Context
+from remembrancer.memory.conversations import discretion, reversals
+from remembrancer.memory.conversations.coding_briefing import as_hit
+from remembrancer.memory.conversations.injections import MOST_ITEMS
+from remembrancer.models.judging.judges import Judges
+from remembrancer.recall.at_work import Match, PromptSearch, open_search
+from remembrancer.recall.search import Hit
+from remembrancer.recall.unasked import as_query
+from remembrancer.records.filters import Filter
+from remembrancer.records.items import Memory, Message, Searchable
+from remembrancer.storage.conditions import NEVER, Condition, allowed, equal
+from remembrancer.storage.index.search import unread_statements
+from remembrancer.storage.queries import session_queries
+from remembrancer.text.error_lines import error_line
+from remembrancer.text.excerpts import best_stretch
+from remembrancer.text.indexing.terms import terms
+from remembrancer.text.sentences import ends_in_question, sentences
+
+# Chosen on half of the cases in `benchmarks/coding.py`, which reports on the other half.
+_CLOSE_BEHIND = 0.2
+# What a commit, a document or a reply needs to count as an answer, and an error line to count as the same error.
+_ANSWER_FIT, _ANSWER_KEYWORDS = 0.15, 0.5
+_ASKS_FOR_THE_PAST = 0.8
+# The judges read about this much of a memory.
+_JUDGED_CHARACTERS = 500
+_EXCERPT_CHARACTERS = 500
+
+
+def choose(ctx: Context, prompt: str, here: Filter, seen: Collection[str], patience: float) -> list[Hit[Searchable]]:
+    """But for the ids in `seen`. `here` names the project, or none outside any."""
+    deadline, prompt = time.monotonic() + patience, as_query(prompt)
+    chosen: dict[str, Hit[Searchable]] = {}
+    for text, is_error in ((error_line(prompt), True), (prompt, False)):
+        if any(map(str.isalnum, text)):
+            with open_search(ctx, text, replace(here, projects=(*here.projects, "")), deadline) as search:
+                found = _Choice(search, ctx.embeddings.judges.loaded, here.projects, seen, is_error).hits()
+            chosen |= {each.item.id: each for each in found if each.item.id not in chosen}
+    return [hit for hit in chosen.values() if hit.item.id not in seen][:MOST_ITEMS]
+
+
+@dataclass(frozen=True)
+class _Choice:
+    search: PromptSearch
+    judges: Judges | None
+    projects: tuple[str, ...]
+    seen: Collection[str]
+    is_error: bool
+
+    def hits(self) -> list[Hit[Searchable]]:
+        if self.search.intent and self.search.intent.small_talk >= 0.5:
+            return []
+        statements = list(self._statements())
+        # What was given before still competes, so that its absence promotes nothing worse.
+        found = [each for each in (*self._memories(), *statements, *self._asked_for()) if self._is_enough(each)]
+        found = sorted([*found, *self._references(), *self._explanations()], key=lambda each: -each.fit)
+        hits = [each.hit for each in found if each.fit >= found[0].fit - _CLOSE_BEHIND]
+        hits = [current for hit in hits if (current := self._current(hit)) and self._is_discreet(current)]
+        if not (self.judges and hits):
+            return hits
+        later = [each.hit for each in statements if self._is_discreet(each.hit)]
+        return reversals.as_they_stand(self.judges, hits, later)
+
+    def _memories(self) -> list[Match]:
+        suitable = self._in_project & allowed(discretion.IN_THE_PROJECT)
+        suitable |= equal(project="") & allowed(discretion.ANYWHERE)
+        return self.search.best(["memory"], suitable & session_queries.NO_REFERENCE, MOST_ITEMS)
+
+    def _statements(self) -> Iterator[Match]:
+        """What the person said in the project since the last nightly pass."""
+        unlearned = self._in_project & unread_statements(()) & session_queries.NOTABLE
+        for match in self.search.best(["message"], unlearned, MOST_ITEMS):
+            assert isinstance(match.hit.item, Message)
+            asked = set(terms(self.search.query.text))
+            stated = reversals.stated_in(self.search.tx, match.hit.item)
+            # The same words typed again are no news.
+            if news := [each for each in stated if not set(terms(each.passage)) <= asked]:
+                closest = max(news, key=lambda each: len(asked.intersection(terms(each.passage))))
+                yield match._replace(hit=replace(match.hit, span=closest.span))
+
+    def _references(self) -> list[Match]:
+        """Commits and documents, which only a question or an error calls for."""
+        if not self._wants_answer:
+            return []
+        suitable = self._in_project & (session_queries.COMMIT | allowed(discretion.IN_THE_PROJECT))
+        found = self.search.best(["memory"], suitable & ~session_queries.NO_REFERENCE, MOST_ITEMS)
+        return [each._replace(hit=self._excerpt(each.hit)) for each in found if _answers(each)][:2]
+
+    def _explanations(self) -> Iterator[Match]:
+        """An earlier reply that answers the prompt, or that settled the cause of what it is about."""
+        replies = self._in_project & session_queries.replies(but_for=self.seen)
+        for match in self.search.best(["message"], replies, 1):
+            match = match._replace(hit=self._excerpt(match.hit))
+            if _answers(match) and self._wants_answer:
+                yield match
+            elif match.fit >= _ANSWER_FIT and self.judges:
+                [roles] = self.judges.sentences([sentences(match.hit.passage)])
+                if any(each["decision"] >= 0.5 for each in roles):
+                    yield match
+
+    def _asked_for(self) -> list[Match]:
+        """From outside the project: work, if the prompt asks about the past, and anything if it asks about life."""
+        if self._asks_about_life:
+            found = self.search.best(["memory", "moment"], Condition(), 1)
+            return [each for each in found if each.hit.score >= 0.5]
+        if self._asks_for_the_past or not self.projects:
+            return self.search.best(["memory"], equal(project="") & allowed(discretion.IN_THE_PROJECT), 1)
+        return []
+
+    def _current(self, hit: Hit[Searchable]) -> Hit[Searchable] | None:
+        if not isinstance(hit.item, Memory):
+            return None if hit.outdated_by else hit
+        if (newest := reversals.newest_version(self.search.tx, hit.item)) is hit.item:
+            return hit
+        allowances = discretion.IN_THE_PROJECT if newest.project else discretion.ANYWHERE
+        return as_hit(newest) if self._asks_about_life or discretion.admits(allowances, newest) else None
+
+    def _is_discreet(self, hit: Hit[Searchable]) -> bool:
+        """Lines, and the later parts of long memories, have no stored judgement of their privacy."""
+        if hit.item.kind != "message" and (hit.span[1] <= _JUDGED_CHARACTERS or self._asks_about_life):
+            return True
+        if self.judges is None:
+            return False
+        if hit.item.kind == "message":
+            return discretion.without_private_talk(self.judges, hit.passage) == hit.passage
+        return discretion.is_work(self.judges, hit.passage)
+
+    def _is_enough(self, match: Match) -> bool:
+        return _answers(match) if self.is_error else match.fit >= 0
+
+    def _excerpt(self, hit: Hit[Searchable]) -> Hit[Searchable]:
+        start, stop = hit.span
+        first, last = best_stretch(hit.item.content[start:stop], self.search.query.terms, _EXCERPT_CHARACTERS)
+        return replace(hit, span=(start + first, start + last))
+
+    @property
+    def _in_project(self) -> Condition:
+        return equal(project=list(self.projects)) if self.projects else NEVER
+
+    @property
+    def _asks_for_the_past(self) -> bool:
+        return self.search.intent is not None and self.search.intent.recall >= _ASKS_FOR_THE_PAST
+
+    @property
+    def _wants_answer(self) -> bool:
+        return self.is_error or self._asks_for_the_past or ends_in_question(self.search.query.text)
+
+    @cached_property
+    def _asks_about_life(self) -> bool:
+        if self.is_error or not (self._asks_for_the_past and self.judges):
+            return False
+        return discretion.is_private_life(self.judges, self.search.query.text)
+
+
+def _answers(match: Match) -> bool:
+    return match.fit >= _ANSWER_FIT and match.keywords >= _ANSWER_KEYWORDS

@@ -1,0 +1,61 @@
+"""What a coding client may be told unasked: it would be harmless on a colleague's screen.
+
+Whatever the judges have not read counts as private.
+"""
+
+from collections.abc import Sequence
+
+from remembrancer.models.judging.judges import Judgement, Judges
+from remembrancer.records.filters import Allowance
+from remembrancer.records.items import Memory
+from remembrancer.text.sentences import sentences
+from remembrancer.text.spoken import OMITTED
+
+_DELICATE = 0.5
+# Of memories with no project: how assistants should work, and technical tastes.
+ANYWHERE = (Allowance(("assistant", "tech"), private_below=0.3),)
+# A project's name on a memory is evidence that it is work, but no proof.
+IN_THE_PROJECT = (
+    Allowance(("project", "tech", "assistant", "work", "plans", "events", "other"), private_below=0.5),
+    Allowance(("project", "tech", "work"), sensitive_below=0.1),
+)
+_SURELY_PRIVATE = 0.9
+
+
+def admits(allowances: Sequence[Allowance], judged: Memory | Judgement) -> bool:
+    if isinstance(judged, Memory) and not judged.judged:
+        return False
+    return any(each.admits(judged.topic, judged.private, judged.sensitive) for each in allowances)
+
+
+def is_work(judges: Judges, text: str) -> bool:
+    """For words from a project that have no stored judgement of their own."""
+    return admits(IN_THE_PROJECT, judges.memories([text])[0])
+
+
+def is_private_life(judges: Judges, text: str) -> bool:
+    [judged] = judges.memories([text])
+    return judged.private >= _SURELY_PRIVATE and not admits(IN_THE_PROJECT, judged)
+
+
+def is_confidence(judges: Judges, text: str) -> bool:
+    """Whether it is about something delicate, and about no work besides."""
+    [judged] = judges.memories([text])
+    is_delicate = judged.private >= _SURELY_PRIVATE and judged.sensitive >= _DELICATE
+    return is_delicate and not without_private_talk(judges, text)
+
+
+def without_private_talk(judges: Judges, text: str) -> str:
+    """A mark stands for the sentences that are left out. Empty if they all are."""
+    said = sentences(text)
+    whole, *parts = judges.memories([text, *said])
+    # Alone, a short sentence such as "Moved the store." could be about anything.
+    is_shop_talk = admits(IN_THE_PROJECT, whole)
+    kept: list[str] = []
+    for sentence, judged in zip(said, parts, strict=True):
+        is_harmless = is_shop_talk and judged.private < _SURELY_PRIVATE and judged.sensitive < _DELICATE
+        if is_harmless or admits(IN_THE_PROJECT, judged):
+            kept.append(sentence)
+        elif kept[-1:] != [OMITTED]:
+            kept.append(OMITTED)
+    return text if kept == said else "" if kept == [OMITTED] else " ".join(kept)

@@ -1,0 +1,130 @@
+"""How well items fit a coding prompt.
+
+In a store about code, every coding prompt is close to something, so the ranker's confidence says little. What counts
+here is whether an item is closer than the prompt's likeness to routine requests explains.
+"""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from remembrancer.context import Context
+from remembrancer.embeddings import Embedded
+from remembrancer.errors import ModelError
+from remembrancer.models.embedding.calibration import Scale, Vectors
+from remembrancer.models.judging.judges import Intent
+from remembrancer.recall.candidates import Candidates, gather
+from remembrancer.recall.query import Query, read_query
+from remembrancer.recall.ranking import Ranked, rank
+from remembrancer.recall.retrieval import Hit, Retrieval
+from remembrancer.recall.signals import measure
+from remembrancer.records.filters import Filter
+from remembrancer.records.items import Kind, Searchable, Word
+from remembrancer.storage.conditions import Condition, equal, in_namespaces
+from remembrancer.storage.index.indexer import decode_vectors
+from remembrancer.storage.index.search import Search
+from remembrancer.storage.transaction import Transaction
+
+_ROUTINE_REQUESTS = [
+    "Fix the bug in this function.",
+    "Run the test suite and fix what fails.",
+    "Refactor this code.",
+    "Add a comment to this file.",
+    "Commit the changes and push.",
+    "The build fails with an error.",
+    "Rename this method.",
+    "Review the code in this repository.",
+    "Update the documentation.",
+    "Add a new option to the command.",
+    "修改这段代码。",
+    "Clean up this module.",
+]
+# Chosen on half of the cases in `benchmarks/coding.py`, which reports on the other half.
+_ROUTINE_DISCOUNT = 0.5
+_RARE_WORD_BONUS = 0.33
+_ENOUGH = 0.57
+# Without the model, in the ranker's log-odds: what is enough, and how many of them make one unit of fit.
+_ENOUGH_BY_KEYWORDS, _LOG_ODDS_A_UNIT = 1.0, 10
+_routine_vectors: WeakKeyDictionary[Scale, Vectors] = WeakKeyDictionary()
+
+
+class Match(NamedTuple):
+    hit: Hit[Searchable]
+    # How far it is past what is enough. An answer is about 1 closer to its question than an unrelated text.
+    fit: float
+    # How much of the prompt's wording it holds, from 0 to 1.
+    keywords: float
+
+
+@dataclass(frozen=True)
+class PromptSearch:
+    tx: Transaction
+    wanted: Filter
+    query: Query
+    embedded: Embedded | None
+    routineness: float
+
+    @property
+    def intent(self) -> Intent | None:
+        return self.embedded.intent if self.embedded else None
+
+    def best(self, kinds: Sequence[Kind], only: Condition, limit: int) -> list[Match]:
+        """Best first, whether or not they fit well enough."""
+        if not (search := Search(self.tx, self.wanted, kinds, only)):
+            return []
+        retrieval = Retrieval(self.tx, self.wanted, self.query, self.embedded, "")
+        found = gather(search, self.query, self.embedded if retrieval.knows_meaning else None, {}, limit)
+        if not found.passages:
+            return []
+        signals = measure(found)
+        rows = {passage.number: row for row, passage in enumerate(found.passages)}
+
+        def fit(ranked: Ranked) -> float:
+            if "meaning" not in signals:
+                return (ranked.log_odds - _ENOUGH_BY_KEYWORDS) / _LOG_ODDS_A_UNIT
+            closeness = float(signals["meaning"][rows[ranked.passage.number]])
+            bonus = _RARE_WORD_BONUS * _rarest_shared(found, ranked.passage.terms)
+            return closeness + bonus - _ROUTINE_DISCOUNT * self.routineness - _ENOUGH
+
+        best = sorted(rank(found, signals=signals), key=fit, reverse=True)[:limit]
+        return [
+            Match(hit, fit(each), float(signals["keywords"][rows[each.passage.number]]))
+            for each, hit in zip(best, retrieval.hits(best), strict=True)
+        ]
+
+
+@contextmanager
+def open_search(ctx: Context, text: str, wanted: Filter, deadline: float) -> Iterator[PromptSearch]:
+    """Past the deadline, keywords decide alone."""
+    wanted = ctx.caller.confine(wanted)
+    with ctx.read() as tx:
+        glossary = tx[Word].select(in_namespaces(wanted) & equal(status="active"))
+        query = read_query(text, ctx.now().astimezone(ctx.zone(tx)), glossary)
+    embedded, routineness = None, 0.0
+    with suppress(ModelError):
+        read = ctx.embeddings.embed_query(ctx.caller.user, query.glossed, max(deadline - time.monotonic(), 0))
+        embedded, routineness = read, _routineness(ctx, read, deadline)
+    ctx.catch_up(ctx, deadline)
+    with ctx.read() as tx:
+        yield PromptSearch(tx, wanted, query, embedded, routineness)
+
+
+def _routineness(ctx: Context, embedded: Embedded, deadline: float) -> float:
+    scale = embedded.model.scale
+    if scale not in _routine_vectors:
+        codes = ctx.embeddings.embed_texts(_ROUTINE_REQUESTS, max(deadline - time.monotonic(), 1))
+        _routine_vectors[scale] = decode_vectors(codes)
+    return float(np.max(scale.closeness(_routine_vectors[scale] @ decode_vectors(embedded.code))))
+
+
+def _rarest_shared(found: Candidates, terms: str) -> float:
+    """1 for a word of the prompt that no other passage holds, and 0 for none in common."""
+    held = set(terms.split())
+    rarest = max((rarity for term, rarity in found.rarity.items() if term in held), default=0)
+    return min(rarest / math.log((found.statistics.passages + 20) / 1.5), 1)
