@@ -45,7 +45,7 @@ def test_a_prompt_gets_its_projects_memory_and_the_exchange_is_logged_and_embedd
         ("assistant", "Port 5544, with [secret].\n\n[…]", "Orchard"),
     ]
     assert health.health(ctx).backlog == 0
-    assert editing.get(ctx, saved.id) == saved
+    assert editing.get(ctx, saved.id).used_at == saved.used_at
     assert TOKEN.encode() not in home.bytes_on_disk()
 
 

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import threading
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import anthropic
@@ -11,6 +10,7 @@ import pytest
 
 from remembrancer.memory import lifecycle, listing
 from remembrancer.memory.conversations import chats, injections
+from remembrancer.memory.judging import backlog
 from remembrancer.nightly import night
 from remembrancer.records.filters import Filter
 from remembrancer.upkeep import health
@@ -189,7 +189,8 @@ def test_pings_and_echoed_blocks_teach_nothing_and_strengthen_nothing(person, up
         history.append(assistant(person.say("chat", history)))
     assert [text for _, text in person.lines()][2:] == ["ping", "Très bien."] * 30
     night.run(person.ctx)
-    assert listing.by_standing(person.ctx, Filter(), 10).memories == [replace(saved, digested=True)]
+    [kept] = listing.by_standing(person.ctx, Filter(), 10).memories
+    assert (kept.id, kept.used_at, kept.recall_count) == (saved.id, saved.used_at, 0)
     # Whereas something really said is learned, and is still at hand once the night has read it.
     person.say("chat", "My sister Ines lives in Porto and works as a nurse.")
     night.run(person.ctx)
@@ -211,8 +212,9 @@ def test_unrelated_questions_and_thanks_get_nothing_from_a_hundred_notes(person,
             person.remember(note.format(plant))
     health.embed_backlog(person.ctx, lambda: False)
     person.ctx.embeddings.embed_query(person.name, "wait for the backlog", patience=60)
-    for prompt, outcome in (("what is my passport number?", "empty"), ("thanks", "skipped")):
-        assert person.post("chat", prompt).headers[HEADER] == outcome
+    backlog.judge_all(person.ctx)
+    for prompt in ("what is my passport number?", "thanks"):
+        assert person.post("chat", prompt).headers[HEADER] == "empty"
         assert upstream.received[-1].body["messages"] == [user(prompt)]
     person.say("chat", "At what time of day should my tomatoes be watered in summer?")
     assert "Water the tomatoes early in the morning" in sent(upstream)

@@ -153,7 +153,7 @@ def _line(hit: search.Hit[Message]) -> Shown:
 
 def _tells_of_work(hit: search.Hit[Message]) -> bool:
     line = hit.item
-    return bool(line.project) and not hit.outdated_by and (line.role == "assistant" or bool(line.notable))
+    return bool(line.project) and not hit.outdated_by and line.role == "assistant"
 
 
 @toolset.tool("reads")
@@ -186,7 +186,7 @@ def recall(
     results = [
         _result(hit.item, hit.score, hit.passage) | when_set(outdated_by=hit.outdated_by) for hit in found.memories
     ]
-    # What was said while coding, such as the cause of a bug, is often saved nowhere else.
+    # What an assistant explained while coding, such as the cause of a bug, is often saved nowhere else.
     lines = [hit for hit in found.excerpts if _tells_of_work(hit)][:_LINES_SHOWN]
     for hit in lines:
         results.insert(sum(each["score"] >= hit.score for each in results), _line(hit))

@@ -37,7 +37,7 @@ def choose(ctx: Context, here: Filter, judges: Judges | None) -> list[Hit[Search
     if judges is None:
         return hits
     statements = [each for each in statements if discretion.is_work(judges, each.passage)]
-    return reversals.as_they_stand(judges, hits, statements)
+    return reversals.as_they_stand(ctx, hits, statements)
 
 
 def as_hit(memory: Memory) -> Hit[Searchable]:

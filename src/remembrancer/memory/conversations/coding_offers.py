@@ -40,13 +40,14 @@ def choose(ctx: Context, prompt: str, here: Filter, seen: Collection[str], patie
     for text, is_error in ((error_line(prompt), True), (prompt, False)):
         if any(map(str.isalnum, text)):
             with open_search(ctx, text, replace(here, projects=(*here.projects, "")), deadline) as search:
-                found = _Choice(search, ctx.embeddings.judges.loaded, here.projects, seen, is_error).hits()
+                found = _Choice(ctx, search, ctx.embeddings.judges.loaded, here.projects, seen, is_error).hits()
             chosen |= {each.item.id: each for each in found if each.item.id not in chosen}
     return [hit for hit in chosen.values() if hit.item.id not in seen][:MOST_ITEMS]
 
 
 @dataclass(frozen=True)
 class _Choice:
+    ctx: Context
     search: PromptSearch
     judges: Judges | None
     projects: tuple[str, ...]
@@ -65,7 +66,7 @@ class _Choice:
         if not (self.judges and hits):
             return hits
         later = [each.hit for each in statements if self._is_discreet(each.hit)]
-        return reversals.as_they_stand(self.judges, hits, later)
+        return reversals.as_they_stand(self.ctx, hits, later)
 
     def _memories(self) -> list[Match]:
         suitable = self._in_project & allowed(discretion.IN_THE_PROJECT)
@@ -149,7 +150,10 @@ class _Choice:
 
     @property
     def _wants_answer(self) -> bool:
-        return self.is_error or self._asks_for_the_past or ends_in_question(self.search.query.text)
+        intent = self.search.intent
+        # "Can you make this faster?" is a request.
+        is_question = ends_in_question(self.search.query.text) and (not intent or intent.recall + intent.general >= 0.7)
+        return self.is_error or self._asks_for_the_past or is_question
 
     @cached_property
     def _asks_about_life(self) -> bool:

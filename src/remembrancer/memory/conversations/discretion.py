@@ -13,9 +13,9 @@ from remembrancer.text.spoken import OMITTED
 
 _DELICATE = 0.5
 # Of memories with no project: how assistants should work, and technical tastes.
-ANYWHERE = (Allowance(("assistant", "tech"), private_below=0.3),)
+ANYWHERE: Sequence[Allowance] = (Allowance(("assistant", "tech"), private_below=0.3),)
 # A project's name on a memory is evidence that it is work, but no proof.
-IN_THE_PROJECT = (
+IN_THE_PROJECT: Sequence[Allowance] = (
     Allowance(("project", "tech", "assistant", "work", "plans", "events", "other"), private_below=0.5),
     Allowance(("project", "tech", "work"), sensitive_below=0.1),
 )

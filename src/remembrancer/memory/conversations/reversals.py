@@ -1,17 +1,24 @@
 """What has taken the place of a decision: a later memory, or a line that the nightly pass has yet to learn from."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from remembrancer.context import Context
+from remembrancer.errors import ModelError
 from remembrancer.memory.conversations.remarks import remarks
 from remembrancer.memory.judging.relations import OUTDATES
-from remembrancer.models.judging.judges import Judges
 from remembrancer.recall.search import Hit
 from remembrancer.records.items import Memory, Message, Searchable
 from remembrancer.records.review import Proposal
+from remembrancer.storage.index.indexer import decode_vectors
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.quoting import unquote
 
+_Pair = tuple[Hit[Searchable], Hit[Searchable]]
+
 _LONGEST_CHAIN = 20
+_ONE_MATTER = 0.6
+_PATIENCE_SECONDS = 2.0
 
 
 def newest_version(tx: Transaction, memory: Memory) -> Memory:
@@ -31,15 +38,32 @@ def stated_in(tx: Transaction, line: Message) -> list[Hit[Searchable]]:
 
 
 def as_they_stand(
-    judges: Judges, hits: Sequence[Hit[Searchable]], statements: Sequence[Hit[Searchable]]
+    ctx: Context, hits: Sequence[Hit[Searchable]], statements: Sequence[Hit[Searchable]]
 ) -> list[Hit[Searchable]]:
-    """Each hit, or in its place the latest of the statements that reverses it."""
+    """Each hit, or in its place the latest of the statements that reverses it. This takes a loaded model."""
     pairs = [
-        (at, later)
+        (hit, later)
         for later in sorted(statements, key=lambda each: each.item.created_at)
-        for at, hit in enumerate(hits)
+        for hit in hits
         if later.item.created_at > hit.item.created_at
     ]
-    relations = judges.pairs([(unquote(hits[at].passage).words, later.passage) for at, later in pairs])
-    reversed_by = {at: later for (at, later), each in zip(pairs, relations, strict=True) if each.outdates >= OUTDATES}
-    return list({each.item.id: each for each in (reversed_by.get(at, hit) for at, hit in enumerate(hits))}.values())
+    reversed_by = {}
+    with suppress(ModelError):
+        pairs = _on_one_matter(ctx, pairs) if pairs else []
+        relations = ctx.embeddings.judges.get(0).pairs([(_words(hit), _words(later)) for hit, later in pairs])
+        for (hit, later), relation in zip(pairs, relations, strict=True):
+            if relation.outdates >= OUTDATES:
+                reversed_by[hit.item.id] = later
+    return list({each.item.id: each for each in (reversed_by.get(hit.item.id, hit) for hit in hits)}.values())
+
+
+def _on_one_matter(ctx: Context, pairs: list[_Pair]) -> list[_Pair]:
+    """Among the many rules of one project, the pair judge alone would find reversals that are none."""
+    texts = list({_words(each) for pair in pairs for each in pair})
+    vectors = dict(zip(texts, decode_vectors(ctx.embeddings.embed_texts(texts, _PATIENCE_SECONDS)), strict=True))
+    scale = ctx.embeddings.model(0).scale
+    return [(a, b) for a, b in pairs if scale.likeness(vectors[_words(a)] @ vectors[_words(b)]) >= _ONE_MATTER]
+
+
+def _words(hit: Hit[Searchable]) -> str:
+    return unquote(hit.passage).words
