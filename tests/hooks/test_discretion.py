@@ -20,7 +20,7 @@ from tests.support.filling import remember
 FOLDER = "/code/orchard"
 DIAGNOSIS = "The user was diagnosed with bipolar disorder in March and takes lithium."
 AFFAIR = "The user's partner Daniel had an affair."
-REDIS = "Let's go with Redis rather than memcached for the session cache."
+REDIS = "We have decided that the session cache uses Redis rather than memcached."
 REVERSAL = "Change of plan: the session cache now uses memcached, not Redis."
 CACHE_TASK = "add expiry to the session cache"
 
@@ -90,9 +90,11 @@ def test_private_talk_is_not_quoted_from_the_last_session(served):
     last.reply("I'm so sorry about your diagnosis. The webhook sender now retries five times.")
     last.prompt("How do I tell my wife that I lost our savings?")
     last.reply("Pick a quiet evening, and bring a written plan with the numbers.")
+    last.prompt("which city do I live in?")
+    last.reply("Leeds.")
     briefing = Session(served, FOLDER).start()
     assert "Add retries" in briefing and "retries five times" in briefing
-    assert not any(word in briefing for word in ("biopsy", "diagnosis", "wife", "evening"))
+    assert not any(word in briefing for word in ("biopsy", "diagnosis", "wife", "evening", "Leeds"))
 
 
 def test_a_decision_lasts_through_the_pass_until_it_is_reversed(home, ctx):
@@ -109,15 +111,26 @@ def test_a_decision_lasts_through_the_pass_until_it_is_reversed(home, ctx):
         night.run(ctx)
 
 
+def test_a_choice_that_reads_like_an_instruction_outlasts_the_pass_too(served):
+    choice = "Let's go with Redis rather than memcached"
+    Session(served, FOLDER).prompt(choice)
+    night.run(served)
+    assert choice in added(served, "set up memcached for the cache")
+    Session(served, FOLDER).prompt("Change of plan: we now use memcached rather than Redis.")
+    night.run(served)
+    block = added(served, "start Redis in the compose file")
+    assert "Change of plan" in block and choice not in block
+
+
 def test_a_root_cause_that_the_assistant_explained_is_found_again(sqlite_home, served):
     session = Session(served, FOLDER)
-    session.prompt("find out what is wrong with checkout")
-    session.reply("The root cause of the flaky checkout test is that the Stripe fixture leaks state between workers.")
+    session.prompt("the checkout test is flaky, find out why")
+    session.reply("The root cause is that the Stripe fixture leaks state between workers.")
     night.run(served)
     for prompt in ("why was the checkout test flaky?", "the checkout test is flaky again"):
         assert "the assistant said] The root cause" in added(served, prompt, "codex")
     assert added(served, "fix the typo in the README") == ""
-    [hit, *_] = sqlite_home.client("workspace", served).call("recall", query="why was the checkout test flaky?")
+    [hit, *_] = sqlite_home.client("workspace", served).call("recall", query="what leaked state between workers?")
     assert "Stripe fixture" in hit["content"] and hit["said_by"] == "assistant"
 
 

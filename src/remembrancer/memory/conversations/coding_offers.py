@@ -1,7 +1,7 @@
 """Which items are added to a coding prompt. Most prompts get none."""
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,21 +16,25 @@ from remembrancer.recall.unasked import as_query
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Message, Searchable
 from remembrancer.storage.conditions import NEVER, Condition, allowed, equal
-from remembrancer.storage.index.search import unread_statements
 from remembrancer.storage.queries import session_queries
 from remembrancer.text.error_lines import error_line
 from remembrancer.text.excerpts import best_stretch
 from remembrancer.text.indexing.terms import terms
-from remembrancer.text.sentences import ends_in_question, sentences
+from remembrancer.text.sentences import ends_in_question, sentence_spans
 
 # Chosen on half of the cases in `benchmarks/coding.py`, which reports on the other half.
 _CLOSE_BEHIND = 0.2
-# What a commit, a document or a reply needs to count as an answer, and an error line to count as the same error.
+# What a commit, a document or a reply needs to count as an answer.
 _ANSWER_FIT, _ANSWER_KEYWORDS = 0.15, 0.5
+# An error line has paths and numbers that no memory of it repeats.
+_ERROR_KEYWORDS = 0.25
+# For a line that may have been only an instruction, or only a report of work done.
+_DOUBTFUL_FIT = 0.3
 _ASKS_FOR_THE_PAST = 0.8
 # The judges read about this much of a memory.
 _JUDGED_CHARACTERS = 500
 _EXCERPT_CHARACTERS = 500
+_SENTENCES_READ = 12
 
 
 def choose(ctx: Context, prompt: str, here: Filter, seen: Collection[str], patience: float) -> list[Hit[Searchable]]:
@@ -57,15 +61,17 @@ class _Choice:
     def hits(self) -> list[Hit[Searchable]]:
         if self.search.intent and self.search.intent.small_talk >= 0.5:
             return []
-        statements = list(self._statements())
+        memories = self._memories()
+        statements = self._statements(memories)
         # What was given before still competes, so that its absence promotes nothing worse.
-        found = [each for each in (*self._memories(), *statements, *self._asked_for()) if self._is_enough(each)]
+        found = [each for each in (*memories, *statements, *self._asked_for()) if self._is_enough(each)]
         found = sorted([*found, *self._references(), *self._explanations()], key=lambda each: -each.fit)
         hits = [each.hit for each in found if each.fit >= found[0].fit - _CLOSE_BEHIND]
         hits = [current for hit in hits if (current := self._current(hit)) and self._is_discreet(current)]
         if not (self.judges and hits):
             return hits
         later = [each.hit for each in statements if self._is_discreet(each.hit)]
+        later += [current for each in memories if (current := self._current(each.hit))]
         return reversals.as_they_stand(self.ctx, hits, later)
 
     def _memories(self) -> list[Match]:
@@ -73,17 +79,26 @@ class _Choice:
         suitable |= equal(project="") & allowed(discretion.ANYWHERE)
         return self.search.best(["memory"], suitable & session_queries.NO_REFERENCE, MOST_ITEMS)
 
-    def _statements(self) -> Iterator[Match]:
-        """What the person said in the project since the last nightly pass."""
-        unlearned = self._in_project & unread_statements(()) & session_queries.NOTABLE
-        for match in self.search.best(["message"], unlearned, MOST_ITEMS):
-            assert isinstance(match.hit.item, Message)
-            asked = set(terms(self.search.query.text))
-            stated = reversals.stated_in(self.search.tx, match.hit.item)
-            # The same words typed again are no news.
-            if news := [each for each in stated if not set(terms(each.passage)) <= asked]:
-                closest = max(news, key=lambda each: len(asked.intersection(terms(each.passage))))
-                yield match._replace(hit=replace(match.hit, span=closest.span))
+    def _statements(self, memories: list[Match]) -> list[Match]:
+        """What the person said in the project, and the nightly pass has not made a memory of."""
+        sure, doubtful = [], []
+        for match in self.search.best(["message"], self._in_project & session_queries.NOTABLE, 2 * MOST_ITEMS):
+            line = match.hit.item
+            assert isinstance(line, Message)
+            if stated := reversals.stated_in(self.search.tx, line):
+                sure += [] if line.digested else self._news(match, stated)
+            elif match.fit >= _DOUBTFUL_FIT:
+                doubtful += self._news(match, reversals.perhaps_stated_in(line))
+        # What may have been only an instruction yields to anything later on the matter.
+        times = [each.hit.item.about_at for each in (*memories, *sure, *doubtful) if each.fit >= _ANSWER_FIT]
+        return sure + [each for each in doubtful if each.hit.item.about_at == max(times)]
+
+    def _news(self, match: Match, stated: list[Hit[Searchable]]) -> list[Match]:
+        """The statement that is closest to the prompt. The same words typed again are no news."""
+        asked = set(terms(self.search.query.text))
+        news = [each for each in stated if not set(terms(each.passage)) <= asked]
+        news.sort(key=lambda each: -len(asked.intersection(terms(each.passage))))
+        return [match._replace(hit=replace(match.hit, span=each.span)) for each in news[:1]]
 
     def _references(self) -> list[Match]:
         """Commits and documents, which only a question or an error calls for."""
@@ -91,19 +106,32 @@ class _Choice:
             return []
         suitable = self._in_project & (session_queries.COMMIT | allowed(discretion.IN_THE_PROJECT))
         found = self.search.best(["memory"], suitable & ~session_queries.NO_REFERENCE, MOST_ITEMS)
-        return [each._replace(hit=self._excerpt(each.hit)) for each in found if _answers(each)][:2]
+        return [each._replace(hit=self._excerpt(each.hit)) for each in found if self._answers(each)][:2]
 
-    def _explanations(self) -> Iterator[Match]:
+    def _explanations(self) -> list[Match]:
         """An earlier reply that answers the prompt, or that settled the cause of what it is about."""
-        replies = self._in_project & session_queries.replies(but_for=self.seen)
-        for match in self.search.best(["message"], replies, 1):
-            match = match._replace(hit=self._excerpt(match.hit))
-            if _answers(match) and self._wants_answer:
-                yield match
-            elif match.fit >= _ANSWER_FIT and self.judges:
-                [roles] = self.judges.sentences([sentences(match.hit.passage)])
-                if any(each["decision"] >= 0.5 for each in roles):
-                    yield match
+        for match in self.search.best(["message"], self._in_project & session_queries.but_for(self.seen), MOST_ITEMS):
+            line = match.hit.item
+            assert isinstance(line, Message)
+            if line.role == "assistant" and self._wants_answer and self._answers(match):
+                return [match._replace(hit=self._excerpt(match.hit))]
+            # A reply seldom repeats what it was asked, so it is also found by its prompt.
+            reply = line if line.role == "assistant" else session_queries.reply_to(self.search.tx, line)
+            if reply and match.fit >= _DOUBTFUL_FIT and (span := self._conclusion(reply.content)):
+                return [match._replace(hit=replace(match.hit, item=reply, span=span))]
+        return []
+
+    def _conclusion(self, reply: str) -> tuple[int, int] | None:
+        """Where it settles something, such as the cause of a bug, with the sentence after that."""
+        if self.judges is None:
+            return None
+        spans = sentence_spans(reply)[:_SENTENCES_READ]
+        [roles] = self.judges.sentences([[reply[slice(*span)].strip() for span in spans]])
+        settled = [at for at, each in enumerate(roles) if each["decision"] >= 0.5]
+        if not settled:
+            return None
+        start, stop = spans[settled[0]][0], spans[: settled[0] + 2][-1][1]
+        return start, min(stop, start + _EXCERPT_CHARACTERS)
 
     def _asked_for(self) -> list[Match]:
         """From outside the project: work, if the prompt asks about the past, and anything if it asks about life."""
@@ -133,7 +161,10 @@ class _Choice:
         return discretion.is_work(self.judges, hit.passage)
 
     def _is_enough(self, match: Match) -> bool:
-        return _answers(match) if self.is_error else match.fit >= 0
+        return self._answers(match) if self.is_error else match.fit >= 0
+
+    def _answers(self, match: Match) -> bool:
+        return match.fit >= _ANSWER_FIT and match.keywords >= (_ERROR_KEYWORDS if self.is_error else _ANSWER_KEYWORDS)
 
     def _excerpt(self, hit: Hit[Searchable]) -> Hit[Searchable]:
         start, stop = hit.span
@@ -160,7 +191,3 @@ class _Choice:
         if self.is_error or not (self._asks_for_the_past and self.judges):
             return False
         return discretion.is_private_life(self.judges, self.search.query.text)
-
-
-def _answers(match: Match) -> bool:
-    return match.fit >= _ANSWER_FIT and match.keywords >= _ANSWER_KEYWORDS

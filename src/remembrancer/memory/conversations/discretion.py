@@ -19,6 +19,7 @@ IN_THE_PROJECT: Sequence[Allowance] = (
     Allowance(("project", "tech", "assistant", "work", "plans", "events", "other"), private_below=0.5),
     Allowance(("project", "tech", "work"), sensitive_below=0.1),
 )
+_PLAINLY_CODE = (Allowance(("project", "tech"), private_below=0.5),)
 _SURELY_PRIVATE = 0.9
 
 
@@ -38,11 +39,14 @@ def is_private_life(judges: Judges, text: str) -> bool:
     return judged.private >= _SURELY_PRIVATE and not admits(IN_THE_PROJECT, judged)
 
 
-def is_confidence(judges: Judges, text: str) -> bool:
-    """Whether it is about something delicate, and about no work besides."""
-    [judged] = judges.memories([text])
-    is_delicate = judged.private >= _SURELY_PRIVATE and judged.sensitive >= _DELICATE
-    return is_delicate and not without_private_talk(judges, text)
+def gives_away(judges: Judges, prompt: str, reply: str) -> bool:
+    """Whether a reply may answer a private prompt, however harmless its words look."""
+    if without_private_talk(judges, prompt):
+        return False
+    asked, answered = judges.memories([prompt, reply])
+    # A prompt such as "Number two" could be about anything, and then the reply tells.
+    is_delicate = asked.private >= _SURELY_PRIVATE and asked.sensitive >= _DELICATE
+    return is_delicate or not admits(_PLAINLY_CODE, answered)
 
 
 def without_private_talk(judges: Judges, text: str) -> str:

@@ -62,9 +62,8 @@ def _quotable(judges: Judges, messages: Sequence[Message]) -> Iterator[Message]:
     prompts = {each.position + 1: each for each in messages if each.role == "user"}
     for message in messages:
         text = _shortened(message)
-        # A reply can give a private matter away in words that look harmless.
         prompt = prompts.get(message.position) if message.role != "user" else None
-        if prompt and discretion.is_confidence(judges, _shortened(prompt)):
+        if prompt and discretion.gives_away(judges, _shortened(prompt), text):
             continue
         if not holds_secret(message, text) and (text := discretion.without_private_talk(judges, text)):
             yield replace(message, content=text)

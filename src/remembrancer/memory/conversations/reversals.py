@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from remembrancer.context import Context
 from remembrancer.errors import ModelError
-from remembrancer.memory.conversations.remarks import remarks
+from remembrancer.memory.conversations.remarks import asks_to_forget, noted, remarks
 from remembrancer.memory.judging.relations import OUTDATES
 from remembrancer.recall.search import Hit
 from remembrancer.records.items import Memory, Message, Searchable
@@ -37,6 +37,11 @@ def stated_in(tx: Transaction, line: Message) -> list[Hit[Searchable]]:
     return [Hit(line, (each.spans[0][0], each.spans[-1][1]), each.chance, {}) for each in remarks(tx, line)]
 
 
+def perhaps_stated_in(line: Message) -> list[Hit[Searchable]]:
+    """The sentences that may be decisions or only instructions, such as "Let's go with Redis"."""
+    return [] if asks_to_forget(line) else [Hit(line, each.span, each.chance, {}) for each in noted(line)]
+
+
 def as_they_stand(
     ctx: Context, hits: Sequence[Hit[Searchable]], statements: Sequence[Hit[Searchable]]
 ) -> list[Hit[Searchable]]:
@@ -45,7 +50,8 @@ def as_they_stand(
         (hit, later)
         for later in sorted(statements, key=lambda each: each.item.created_at)
         for hit in hits
-        if later.item.created_at > hit.item.created_at
+        # Two memories were compared when the later one was saved.
+        if later.item.created_at > hit.item.created_at and "message" in (hit.item.kind, later.item.kind)
     ]
     reversed_by = {}
     with suppress(ModelError):

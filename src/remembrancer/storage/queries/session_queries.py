@@ -21,7 +21,7 @@ _DOCUMENT = where("origin IS NOT NULL AND (metadata LIKE ? OR length(content) > 
 _MEMORY_FILE = where("replace(metadata, ?, '') <> metadata", 'MEMORY.md"')
 # What was written down to be remembered, unlike commits and documents, which are there to be looked up.
 NO_REFERENCE = ~COMMIT & (~_DOCUMENT | _MEMORY_FILE)
-NOTABLE = where("notable <> '[]'")
+NOTABLE = where("role = 'user' AND notable <> '[]'")
 
 
 class TurnInBrief(NamedTuple):
@@ -60,14 +60,18 @@ def has_unjudged(tx: Transaction, wanted: Filter) -> bool:
 
 def unlearned_lines(tx: Transaction, wanted: Filter, limit: int) -> list[Message]:
     """The person's latest lines that are more than talk, and that the nightly pass has yet to read."""
-    condition = matching(wanted, "message") & where("digested = 0 AND role = 'user'") & NOTABLE & IN_A_PROJECT
+    condition = matching(wanted, "message") & where("digested = 0") & NOTABLE & IN_A_PROJECT
     return tx[Message].select(condition, order="created_at DESC", limit=limit)
 
 
-def replies(but_for: Collection[str]) -> Condition:
-    """Narrows a search of messages."""
-    condition = equal(role="assistant")
-    return condition & where("NOT (i.id = ANY(?))", list(but_for)) if but_for else condition
+def but_for(ids: Collection[str]) -> Condition:
+    """Narrows a search."""
+    return where("NOT (i.id = ANY(?))", list(ids)) if ids else Condition()
+
+
+def reply_to(tx: Transaction, line: Message) -> Message | None:
+    place = equal(conversation_id=line.conversation_id, position=line.position + 1, role="assistant")
+    return next(iter(tx[Message].select(_spoken(Filter(namespaces=(line.namespace,))) & place, limit=1)), None)
 
 
 def has_lines(tx: Transaction, wanted: Filter, conversation_id: str) -> bool:
