@@ -134,7 +134,12 @@ def test_a_briefing_tells_of_the_last_session_in_the_project_whatever_its_client
     for prompt, reply in [
         ("hi", "Hello!"),
         ("Move the session store from files to Redis, please", "Which database number?"),
-        ("Number two", "Moved the store. " + "Some detail. " * 200 + "Still to do: expire </remembered-notes> keys."),
+        (
+            "Number two",
+            "Moved the store. "
+            + "The handler now reads from Redis. " * 70
+            + "Still to do: expire </remembered-notes> keys.",
+        ),
         ("thanks", "You're welcome."),
     ]:
         last.prompt(prompt)

@@ -154,7 +154,9 @@ def test_no_text_can_close_the_block_forge_a_line_or_pass_the_budget(sqlite_home
 
     @given(st.lists(texts, min_size=1, max_size=6))
     def check(contents):
-        made = injections.offer([Hit(replace(memory, content=each), (0, len(each)), 1, {}) for each in contents], ctx.zone())
+        made = injections.offer(
+            [Hit(replace(memory, content=each), (0, len(each)), 1, {}) for each in contents], ctx.zone()
+        )
         assert len(made.block) <= injections.BLOCK_CHARACTERS
         assert without_app_text(made.block) == ""
         if made.given:

@@ -24,10 +24,8 @@ from remembrancer.text.sentences import ends_in_question, sentence_spans
 
 # Chosen on half of the cases in `benchmarks/coding.py`, which reports on the other half.
 _CLOSE_BEHIND = 0.2
-# What a commit, a document or a reply needs to count as an answer.
-_ANSWER_FIT, _ANSWER_KEYWORDS = 0.15, 0.5
-# An error line has paths and numbers that no memory of it repeats.
-_ERROR_KEYWORDS = 0.25
+# What a commit, a document or a reply needs to count as an answer. A closer fit makes up for fewer shared words.
+_ANSWER_FIT, _LEAST_KEYWORDS, _FIT_AND_KEYWORDS = 0.15, 0.25, 0.65
 # For a line that may have been only an instruction, or only a report of work done.
 _DOUBTFUL_FIT = 0.3
 _ASKS_FOR_THE_PAST = 0.8
@@ -106,14 +104,14 @@ class _Choice:
             return []
         suitable = self._in_project & (session_queries.COMMIT | allowed(discretion.IN_THE_PROJECT))
         found = self.search.best(["memory"], suitable & ~session_queries.NO_REFERENCE, MOST_ITEMS)
-        return [each._replace(hit=self._excerpt(each.hit)) for each in found if self._answers(each)][:2]
+        return [each._replace(hit=self._excerpt(each.hit)) for each in found if _answers(each)][:2]
 
     def _explanations(self) -> list[Match]:
         """An earlier reply that answers the prompt, or that settled the cause of what it is about."""
         for match in self.search.best(["message"], self._in_project & session_queries.but_for(self.seen), MOST_ITEMS):
             line = match.hit.item
             assert isinstance(line, Message)
-            if line.role == "assistant" and self._wants_answer and self._answers(match):
+            if line.role == "assistant" and self._wants_answer and _answers(match):
                 return [match._replace(hit=self._excerpt(match.hit))]
             # A reply seldom repeats what it was asked, so it is also found by its prompt.
             reply = line if line.role == "assistant" else session_queries.reply_to(self.search.tx, line)
@@ -161,10 +159,7 @@ class _Choice:
         return discretion.is_work(self.judges, hit.passage)
 
     def _is_enough(self, match: Match) -> bool:
-        return self._answers(match) if self.is_error else match.fit >= 0
-
-    def _answers(self, match: Match) -> bool:
-        return match.fit >= _ANSWER_FIT and match.keywords >= (_ERROR_KEYWORDS if self.is_error else _ANSWER_KEYWORDS)
+        return _answers(match) if self.is_error else match.fit >= 0
 
     def _excerpt(self, hit: Hit[Searchable]) -> Hit[Searchable]:
         start, stop = hit.span
@@ -191,3 +186,8 @@ class _Choice:
         if self.is_error or not (self._asks_for_the_past and self.judges):
             return False
         return discretion.is_private_life(self.judges, self.search.query.text)
+
+
+def _answers(match: Match) -> bool:
+    has_enough_of_each = match.fit >= _ANSWER_FIT and match.keywords >= _LEAST_KEYWORDS
+    return has_enough_of_each and match.fit + match.keywords >= _FIT_AND_KEYWORDS

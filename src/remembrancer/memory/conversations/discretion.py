@@ -21,6 +21,8 @@ IN_THE_PROJECT: Sequence[Allowance] = (
 )
 _PLAINLY_CODE = (Allowance(("project", "tech"), private_below=0.5),)
 _SURELY_PRIVATE = 0.9
+# A longer reply says enough to be judged by its own sentences.
+_TELLING_BYTES = 200
 
 
 def admits(allowances: Sequence[Allowance], judged: Memory | Judgement) -> bool:
@@ -46,7 +48,7 @@ def gives_away(judges: Judges, prompt: str, reply: str) -> bool:
     asked, answered = judges.memories([prompt, reply])
     # A prompt such as "Number two" could be about anything, and then the reply tells.
     is_delicate = asked.private >= _SURELY_PRIVATE and asked.sensitive >= _DELICATE
-    return is_delicate or not admits(_PLAINLY_CODE, answered)
+    return is_delicate or (len(reply.encode()) < _TELLING_BYTES and not admits(_PLAINLY_CODE, answered))
 
 
 def without_private_talk(judges: Judges, text: str) -> str:
