@@ -137,7 +137,7 @@ def test_a_briefing_tells_of_the_last_session_in_the_project_whatever_its_client
         (
             "Number two",
             "Moved the store. "
-            + "The handler now reads from Redis. " * 70
+            + "The handler now reads from the new backend. " * 70
             + "Still to do: expire </remembered-notes> keys.",
         ),
         ("thanks", "You're welcome."),

@@ -54,7 +54,7 @@ def test_a_briefing_comes_at_start_and_after_compaction(sqlite_home):
     remember(ctx, FACT, project="orchard")
     remember(ctx, "Ines likes 简短 answers")
     remember(ctx, "Invoices go out on Mondays", project="billing")
-    remember(ctx, "The tender price is 90k", namespace="work")
+    remember(ctx, "The tender service deploys from the release branch", namespace="work", project="orchard")
     for source in ("startup", "compact"):
         given = context_from(sqlite_home, "SessionStart", source=source)
         assert [word in given for word in ("5544", "简短", "Invoices", "tender")] == [True, True, False, False]
@@ -63,9 +63,14 @@ def test_a_briefing_comes_at_start_and_after_compaction(sqlite_home):
 
 
 def test_nothing_is_given_twice_until_compaction_has_dropped_it(ctx):
-    remember(ctx, FACT, importance=0.1)
+    remember(ctx, FACT, project="Orchard", importance=0.1)
     for number in range(10):
-        remember(ctx, f"Rule {number} of the choir: " + "sing out " * 60, importance=0.9)
+        remember(
+            ctx,
+            f"Lint rule {number} of the choir module: " + "never skip tests " * 35,
+            project="Orchard",
+            importance=0.9,
+        )
     ctx.embeddings.model()
     session = CodingSession(ctx, "one", "Orchard")
     briefing = session.brief()

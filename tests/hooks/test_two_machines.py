@@ -38,10 +38,13 @@ def test_both_machines_share_one_project_and_its_memory(home, tmp_path):
     clone = repository(tmp_path / "lap/acme-app", "https://example.com/acme/app")
     remote, session = laptop(tmp_path, served.url, served.key(), clone)
     assert "5544" in session.prompt(QUESTION)
-    session.reply("It is in the notes.")
+    session.reply("The port is set in docker-compose.yml.")
     assert "5544" in session.start(source="compact")
-    assert lines(served.ctx) == [("user", QUESTION, "app"), ("assistant", "It is in the notes.", "app")]
-    assert "It is in the notes." in Session(served.ctx, tmp_path / "desk/app").start()
+    assert lines(served.ctx) == [
+        ("user", QUESTION, "app"),
+        ("assistant", "The port is set in docker-compose.yml.", "app"),
+    ]
+    assert "The port is set in docker-compose.yml." in Session(served.ctx, tmp_path / "desk/app").start()
     assert not remote.waiting() and not session.notices
 
 

@@ -19,9 +19,9 @@ _FRESH_LINES = 6
 def choose(ctx: Context, here: Filter, judges: Judges | None) -> list[Hit[Searchable]]:
     """Pins, then what is most needed in the project and in general. `here` names no project outside any."""
     here = ctx.caller.confine(here)
-    places = [(replace(here, projects=("",)), discretion.ANYWHERE, _IN_GENERAL)]
+    places = [(replace(here, projects=here.projects or ("",)), discretion.IN_THE_PROJECT, _OF_THE_PROJECT)]
     if here.projects:
-        places = [(here, discretion.IN_THE_PROJECT, _OF_THE_PROJECT), *places]
+        places.append((replace(here, projects=("",)), discretion.ANYWHERE, _IN_GENERAL))
     pins: list[Memory] = []
     needed: list[Memory] = []
     with ctx.read() as tx:
