@@ -63,7 +63,7 @@ def test_a_briefing_comes_at_start_and_after_compaction(sqlite_home):
 
 
 def test_nothing_is_given_twice_until_compaction_has_dropped_it(ctx):
-    remember(ctx, FACT, project="Orchard", importance=0.1)
+    remember(ctx, FACT, importance=0.1)
     for number in range(10):
         remember(
             ctx,
