@@ -1,0 +1,67 @@
+"""What a coding client may be told unasked: it would be harmless on a colleague's screen.
+
+Whatever the judges have not read counts as private.
+"""
+
+from collections.abc import Sequence
+
+from remembrancer.models.judging.judges import Judgement, Judges
+from remembrancer.records.filters import Allowance
+from remembrancer.records.items import Memory
+from remembrancer.text.sentences import sentences
+from remembrancer.text.spoken import OMITTED
+
+_DELICATE = 0.5
+# Of memories with no project: how assistants should work, and technical tastes.
+ANYWHERE: Sequence[Allowance] = (Allowance(("assistant", "tech"), private_below=0.3),)
+# A project's name on a memory is evidence that it is work, but no proof.
+IN_THE_PROJECT: Sequence[Allowance] = (
+    Allowance(("project", "tech", "assistant", "work", "plans", "events", "other"), private_below=0.5),
+    Allowance(("project", "tech", "work"), sensitive_below=0.1),
+)
+_PLAINLY_CODE = (Allowance(("project", "tech"), private_below=0.5),)
+_SURELY_PRIVATE = 0.9
+# A longer reply says enough to be judged by its own sentences.
+_TELLING_BYTES = 200
+
+
+def admits(allowances: Sequence[Allowance], judged: Memory | Judgement) -> bool:
+    if isinstance(judged, Memory) and not judged.judged:
+        return False
+    return any(each.admits(judged.topic, judged.private, judged.sensitive) for each in allowances)
+
+
+def is_work(judges: Judges, text: str) -> bool:
+    """For words from a project that have no stored judgement of their own."""
+    return admits(IN_THE_PROJECT, judges.memories([text])[0])
+
+
+def is_private_life(judges: Judges, text: str) -> bool:
+    [judged] = judges.memories([text])
+    return judged.private >= _SURELY_PRIVATE and not admits(IN_THE_PROJECT, judged)
+
+
+def gives_away(judges: Judges, prompt: str, reply: str) -> bool:
+    """Whether a reply may answer a private prompt, however harmless its words look."""
+    if without_private_talk(judges, prompt):
+        return False
+    asked, answered = judges.memories([prompt, reply])
+    # A prompt such as "Number two" could be about anything, and then the reply tells.
+    is_delicate = asked.private >= _SURELY_PRIVATE and asked.sensitive >= _DELICATE
+    return is_delicate or (len(reply.encode()) < _TELLING_BYTES and not admits(_PLAINLY_CODE, answered))
+
+
+def without_private_talk(judges: Judges, text: str) -> str:
+    """A mark stands for the sentences that are left out. Empty if they all are."""
+    said = sentences(text)
+    whole, *parts = judges.memories([text, *said])
+    # Alone, a short sentence such as "Moved the store." could be about anything.
+    is_shop_talk = admits(IN_THE_PROJECT, whole)
+    kept: list[str] = []
+    for sentence, judged in zip(said, parts, strict=True):
+        is_harmless = is_shop_talk and judged.private < _SURELY_PRIVATE and judged.sensitive < _DELICATE
+        if is_harmless or admits(IN_THE_PROJECT, judged):
+            kept.append(sentence)
+        elif kept[-1:] != [OMITTED]:
+            kept.append(OMITTED)
+    return text if kept == said else "" if kept == [OMITTED] else " ".join(kept)
