@@ -60,7 +60,7 @@ def test_every_table_is_carried_or_deliberately_left_out():
     schema = "".join(file.read_text("utf-8") for file in Path(storage.__file__).parent.glob("schema/0*/*.sql"))
     listed = [*tables.CARRIED, *tables.ACCESS, *tables.PASSING]
 
-    assert sorted(listed) == sorted(record_types()), "Name each new table in transfer/tables.py."
+    assert sorted(listed) == sorted(record_types()), "Name each new table in exporting/tables.py."
     assert set(re.findall(r"CREATE TABLE (\w+) \(", schema)) - MACHINERY == set(listed)
     assert set(tables.ACCESS) == {name for name, each in record_types().items() if issubclass(each, AccessRecord)}
 

@@ -17,7 +17,7 @@ from remembrancer.importing import notes
 from remembrancer.mcp.toolset import Call
 from remembrancer.mcp.toolsets.catalogue import load_toolset
 from remembrancer.nightly import night
-from remembrancer.text import dates, entities, quoting, remarks, secrets, spoken
+from remembrancer.text import dates, entities, quoting, secrets, spoken
 from remembrancer.text.dates import times
 from remembrancer.text.indexing import passages, terms
 from remembrancer.upkeep import health
@@ -182,7 +182,7 @@ def test_text(fuzz):
         assert all(each.start < each.end for each in dates.find_periods(text, now))
         assert all(term.split() == [term] for term in terms.terms(text))
         assert secrets.find_secret(secrets.mask_secrets(text)) is None
-        for parse in (entities.find_entities, spoken.typed, quoting.unquote, notes.markdown_note, remarks.topic):
+        for parse in (entities.find_entities, spoken.typed, quoting.unquote, notes.markdown_note):
             parse(text)
         notes.markdown_note(f"---\ntags: {text}\n---\nA note")
         with suppress(InvalidInput):

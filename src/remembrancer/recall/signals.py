@@ -16,6 +16,7 @@ _DAY = 86_400e6
 _STEM_LETTERS = 4
 _MANY = 15
 _CURT_CHARACTERS = 16
+_CURT_MEANING = 0.6
 # From here on, code points belong to scripts other than Latin.
 _BEYOND_LATIN = "\u0370"
 
@@ -154,6 +155,8 @@ def _context(found: Candidates, words: _Words, own: Signals) -> Signals:
     near = (steps != 0) & (np.abs(steps) <= REACH)
     asking = np.array([each.asks > 0 and each.speaker is not None for each in passages])
     is_short = np.array([each.speaker is not None and each.stop - each.start < _CURT_CHARACTERS for each in passages])
+    # "I have asthma" is short too, but close in meaning to what asks for it.
+    says_nothing = is_short * (own["keywords"] == 0) * (own.get("meaning", 0) < _CURT_MEANING)
     sizes = np.bincount(threads)[threads]
     lacking, in_thread = 1 - words.held, words.held @ together
     threads_holding = ((in_thread > 0) / sizes).sum(axis=1)
@@ -165,7 +168,7 @@ def _context(found: Candidates, words: _Words, own: Signals) -> Signals:
         "thread size": np.log(sizes),
         "answers keywords": (own["keywords"] * asking) @ before,
         # "Noted." stands beside every good line, but "Lisbon!" may be the very answer to the line before.
-        "curt": is_short * (own["keywords"] == 0) * (asking @ before == 0) * 1.0,
+        "curt": says_nothing * (asking @ before == 0) * 1.0,
     }
     if "meaning" in own:
         meaning = own["meaning"]

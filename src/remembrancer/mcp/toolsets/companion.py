@@ -49,7 +49,7 @@ def _data(data: Any, **beside: Any) -> Reply:
 def wake_up(call: Call, namespace: Text | None = None) -> Reply:
     """Call first in every conversation, once, even for a greeting. Returns the person's profile, what is
     coming up, kept moments, private words, recent diary impressions and notebook page names."""
-    return _data(shapes.briefing(briefing.briefing(call.ctx, call.namespace(namespace)), GUIDE, call.ctx.zone()))
+    return _data(shapes.briefing(briefing.briefing(call.ctx, call.namespace(namespace)), GUIDE))
 
 
 @toolset.tool("reads")

@@ -160,7 +160,7 @@ def source(found: diary_reading.Source, zone: ZoneInfo) -> Shown:
     return {"kind": "none", "reason": "sources_gone" if found.missing else "no_sources", "date": day}
 
 
-def briefing(found: Briefing, guide: str, zone: ZoneInfo) -> Shown:
+def briefing(found: Briefing, guide: str) -> Shown:
     """Within `BRIEFING_CHARACTERS`, unless the pins, boundaries and safety facts need more."""
     essential = [_fact(each) for each in found.core if each.essential]
     others = [_fact(each) for each in found.core if not each.essential]

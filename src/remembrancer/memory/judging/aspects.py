@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from remembrancer.context import Context, Writer
+from remembrancer.memory.graph import statements
 from remembrancer.memory.judging import relations
 from remembrancer.memory.review import Review
 from remembrancer.models.judging.judges import Judgement
@@ -30,6 +31,8 @@ def judge(ctx: Context, memories: Sequence[Memory], write: Writer) -> list[Revie
         # A judgement is no edit: it is part of no run, and stops no undo.
         tx.for_run(None)[Memory].put(*(judged for _, judged in pairs))
         journal.restamp(tx.for_run(None), pairs)
+        # What came from an older store or archive has not been read for people and plans yet.
+        statements.read(tx, [judged for _, judged in pairs])
         return relations.store(tx, reviews)
 
 
