@@ -69,7 +69,7 @@ def test_what_is_logged_later_is_hidden_too_and_not_learned(ctx, act):
     night.run(ctx)
 
     assert hidden(ctx) == ["My dentist is Dr Okoro.", "Okoro, noted."]
-    assert [("Lind" in each, "cello" in each) for each in learned(ctx)] == [(True, False), (False, True)]
+    assert sorted(("Lind" in each, "cello" in each) for each in learned(ctx)) == [(False, True), (True, False)]
 
 
 def test_corrections_other_facts_saves_and_other_namespaces_stay(ctx):
