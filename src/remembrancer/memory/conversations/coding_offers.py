@@ -115,7 +115,8 @@ class _Choice:
                 return [match._replace(hit=self._excerpt(match.hit))]
             # A reply seldom repeats what it was asked, so it is also found by its prompt.
             reply = line if line.role == "assistant" else session_queries.reply_to(self.search.tx, line)
-            if reply and match.fit >= _DOUBTFUL_FIT and (span := self._conclusion(reply.content)):
+            is_close = match.fit >= _DOUBTFUL_FIT and _answers(match)
+            if reply and is_close and (span := self._conclusion(reply.content)):
                 return [match._replace(hit=replace(match.hit, item=reply, span=span))]
         return []
 
