@@ -65,7 +65,7 @@ def test_what_is_logged_later_is_hidden_too_and_not_learned(ctx, act):
 
     for line in CHAT:
         say(ctx, line, conversation_id="one at a time")
-    say(ctx, "My dentist is Dr Lind, not Dr Okoro.", at=TUESDAY)
+    say(ctx, "My dentist is Dr Lind now.", at=TUESDAY)
     night.run(ctx)
 
     assert hidden(ctx) == ["My dentist is Dr Okoro.", "Okoro, noted."]
