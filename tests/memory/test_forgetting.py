@@ -1,5 +1,6 @@
 import json
 from contextlib import closing
+from dataclasses import replace
 from datetime import date
 from functools import partial
 
@@ -14,6 +15,7 @@ from remembrancer.memory.graph import entity_graph
 from remembrancer.memory.judging import backlog
 from remembrancer.memory.lifecycle import erasing, states
 from remembrancer.nightly import night
+from remembrancer.recall import search
 from remembrancer.records.caller import Caller
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.filters import Filter
@@ -284,3 +286,15 @@ def test_saving_it_again_on_purpose_ends_the_hiding_of_new_messages(home, ctx, a
     assert hidden(ctx) == ["My dentist is Dr Okoro.", "Yes, my dentist is Dr Okoro."]
     lifecycle.forget(ctx, again.id)
     assert len(hidden(ctx)) == 3
+
+
+def test_chat_that_is_not_yet_compared_with_what_was_forgotten_is_not_recalled(ctx, companion):
+    companion.forget(id=companion.remember(content="The user's dentist is Dr Okoro")["id"])
+    say(ctx, "Dr Okoro looks after my teeth, as my dentist.", at=TUESDAY)
+    unhurried = replace(ctx, catch_up=lambda ctx, deadline: None)
+    ctx.embeddings.judges.get()
+
+    found = search.recall(unhurried, "dentist Okoro", Filter(namespaces=("default",)), excerpts=5)
+
+    assert found.excerpts == []
+    assert "still being checked" in found.notice

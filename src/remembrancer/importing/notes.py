@@ -10,6 +10,7 @@ import yaml
 from remembrancer.importing import files, limits
 from remembrancer.importing.files import File
 from remembrancer.text.entities import entity_key
+from remembrancer.text.private import without_private
 
 # In these, `#tags` and `[[links]]` mean something.
 LINKED_SUFFIXES = frozenset({".md", ".markdown", ".org"})
@@ -87,7 +88,7 @@ def _leaves(value: Any, depth: int = 3) -> Iterator[str]:
 
 
 def read_note(file: File) -> Note:
-    text = files.as_text(file.read(limits.NOTE_FILE_BYTES))
+    text = without_private(files.as_text(file.read(limits.NOTE_FILE_BYTES)))
     return org_note(text) if file.suffix == ".org" else markdown_note(text)
 
 

@@ -8,7 +8,6 @@ from remembrancer.recall.signals import Signals, Values
 
 # For an embedder that works while the judges do not.
 _UNKNOWN_INTENT = Intent(0.1, 0.15, 0.25, 0.5)
-_BARE_CHARACTERS = 16
 
 
 def measure_answerable(found: Candidates, signals: Signals, totals: Values) -> dict[str, float]:
@@ -38,9 +37,7 @@ def measure_answerable(found: Candidates, signals: Signals, totals: Values) -> d
             "small talk": intent.small_talk,
             "general": intent.general,
             # A bare word or two tells the judges little of what is wanted.
-            "bare words": float(len(found.query.text.encode()) <= _BARE_CHARACTERS)
-            * (1 - intent.small_talk)
-            * of_best("meaning"),
+            "bare words": float(found.query.is_bare) * (1 - intent.small_talk) * of_best("meaning"),
             "asks for a memory": intent.recall,
         }
     return values

@@ -28,7 +28,6 @@ from remembrancer.records.filters import Filter
 from remembrancer.records.items import Kind, Searchable, Word
 from remembrancer.storage.conditions import Condition, equal, in_namespaces
 from remembrancer.storage.index.indexer import decode_vectors
-from remembrancer.storage.index.search import Search
 from remembrancer.storage.transaction import Transaction
 
 _ROUTINE_REQUESTS = [
@@ -76,9 +75,9 @@ class PromptSearch:
 
     def best(self, kinds: Sequence[Kind], only: Condition, limit: int) -> list[Match]:
         """Best first, whether or not they fit well enough."""
-        if not (search := Search(self.tx, self.wanted, kinds, only)):
-            return []
         retrieval = Retrieval(self.tx, self.wanted, self.query, self.embedded, "")
+        if not (search := retrieval.search(kinds, only)):
+            return []
         found = gather(search, self.query, self.embedded if retrieval.knows_meaning else None, {}, limit)
         if not found.passages:
             return []

@@ -17,6 +17,7 @@ from remembrancer.text.sentences import ends_in_question, sentences
 
 _MOST_TERMS = 64
 _MOST_WORDS = 3
+_BARE_BYTES = 16
 # Past this, a query is a question beside something pasted, and people put it before or after the paste.
 _LONGEST_QUESTION = 1_200
 _OPENING, _CLOSE = 200, 400
@@ -40,6 +41,11 @@ class Query:
     def identifiers(self) -> list[str]:
         """The terms that only an exact match will do for: numbers, codes and hashes."""
         return [term for term in self.terms if term not in self.date_terms and any(map(str.isdigit, term))]
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is only a word or two."""
+        return len(self.text.encode()) <= _BARE_BYTES
 
     @property
     def glossed(self) -> str:

@@ -21,6 +21,7 @@ from remembrancer.records.review import Proposal
 from remembrancer.storage.conditions import Condition, equal, in_namespaces
 from remembrancer.storage.index.indexer import SEARCHABLE
 from remembrancer.storage.index.search import Search
+from remembrancer.storage.queries import judging_queries
 from remembrancer.storage.transaction import Transaction
 
 T = TypeVar("T", bound=Searchable, covariant=True)
@@ -55,9 +56,13 @@ class Retrieval:
         self._related = related_names(tx, wanted, query)
         self._newest: dict[str, Ranked] = {}
         self.query = query
+        # After a large import, lines wait to be compared with what is forgotten. Until then they might repeat it.
+        self._screened = judging_queries.screened_lines(tx) if embedded else None
         # Why the search is less than complete.
         self.notice = notice
-        if notice is None and tx.index.backlog(at_most=1):
+        if notice is None and self._screened:
+            self.notice = "Some chat is still being checked against what was forgotten, and is left out for now."
+        if self.notice is None and tx.index.backlog(at_most=1):
             self.notice = "Some text is still being embedded, so for now only keywords can find it."
 
     @property
@@ -66,8 +71,13 @@ class Retrieval:
 
     def best(self, kinds: Sequence[Kind], limit: int, only: Condition | None = None) -> list[Ranked]:
         """Every candidate item, best first, on its own merits. There are enough to choose `limit` from."""
-        search = Search(self._tx, self._wanted, kinds, only) if limit else None
+        search = self.search(kinds, only) if limit else None
         return rank(gather(search, self.query, self._embedded, self._related, limit)) if search else []
+
+    def search(self, kinds: Sequence[Kind], only: Condition | None) -> Search:
+        if self._screened and "message" in kinds:
+            only = only & self._screened if only else self._screened
+        return Search(self._tx, self._wanted, kinds, only)
 
     def arranged(self, ranked: list[Ranked], limit: int) -> list[Ranked]:
         """The first `limit`, in the order that the memories' bearing on each other gives them."""

@@ -96,7 +96,8 @@ def _meaning(found: Candidates, meaning: Meaning, own: Signals) -> Signals:
         "meaning": closeness,
         "meaning margin": behind / (spread + 0.05),
         "meaning of keywords": closeness * own["keywords"],
-        "like the rest": rest,
+        # A bare word is far from every sentence, so this discount would outweigh the little that tells them apart.
+        "like the rest": rest * (not found.query.is_bare),
         "vague": question,
         "says when": scale.asks_when(meaning.query)
         * np.array([each.named_from is not None for each in found.passages]),

@@ -2,8 +2,8 @@
 
 import re
 
-from remembrancer.text.spoken import OMITTED
-
+# Stands where something was left out.
+OMITTED = "[…]"
 # One in backticks is only being talked about.
 _TAG = re.compile(r"`</?private>`|<(?P<closing>/)?private\s*>", re.IGNORECASE)
 

@@ -2,8 +2,9 @@
 
 import re
 
+from remembrancer.text.private import OMITTED, without_private
+
 MEMORY_TAG = "remembered-notes"
-OMITTED = "[…]"
 
 # What apps wrap around their own additions to a prompt.
 _APP_TAGS = (
@@ -56,8 +57,8 @@ _REMARK_CHARACTERS = 500
 
 
 def without_app_text(text: str) -> str:
-    """A prompt without our own block of memories and the instructions that its app added."""
-    return _replace_tagged(_APP_OPENING, "", text).strip()
+    """A prompt without our own block of memories, the instructions that its app added, and what is marked private."""
+    return without_private(_replace_tagged(_APP_OPENING, "", text)).strip()
 
 
 def without_reasoning(text: str) -> str:

@@ -13,6 +13,7 @@ from remembrancer.mcp import budget
 from remembrancer.mcp.arguments import AnyCase, Names, Text, Whole, clamp, decoded
 from remembrancer.mcp.budget import Shown
 from remembrancer.mcp.toolset import Call, Reply, Toolset, stamp, to_json, when_set
+from remembrancer.mcp.toolsets.erasing_shapes import what_is_left
 from remembrancer.mcp.toolsets.notices import noting_unknown_places
 from remembrancer.memory import editing, fading, lifecycle, listing, projects, saving
 from remembrancer.memory.drafts import Draft, Triple
@@ -206,7 +207,8 @@ def forget(call: Call, memory_id: Text) -> Reply:
         done = lifecycle.forget(call.ctx, memory_id, "trashed", types=[Memory, Message])
     except NotFound:
         return _json({"id": memory_id[:200], "status": "not_found"})
-    return _json({"id": memory_id, "status": "forgotten", **when_set(hidden_messages=done.hidden_messages)})
+    beside = when_set(hidden_messages=done.hidden_messages) | what_is_left(done)
+    return _json({"id": memory_id, "status": "forgotten", **beside})
 
 
 @toolset.tool("adds")

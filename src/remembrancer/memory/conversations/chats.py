@@ -16,7 +16,6 @@ from remembrancer.records.items import Message
 from remembrancer.records.turns import Turn
 from remembrancer.storage.queries import turn_queries
 from remembrancer.storage.transaction import Transaction
-from remembrancer.text.private import without_private
 from remembrancer.text.secrets import mask_secrets
 from remembrancer.text.spoken import without_app_text, without_reasoning
 
@@ -113,10 +112,9 @@ def log(ctx: Context, chat: ChatRequest, made: Offer, reply: str | None, respons
         return
     with ctx.write() as tx:
         turns = _Turns(ctx, tx, chat)
-        turn, prompt_ids = turns.held(), []
+        turn = turns.held()
         for at in chat.newest:
             turn = turns.resent(at) or turns.begin(at)
-            prompt_ids.append(turn.prompt_id)
         if turn is None:
             return
         if chat.is_human_turn:
@@ -125,7 +123,7 @@ def log(ctx: Context, chat: ChatRequest, made: Offer, reply: str | None, respons
             turn = turns.with_reply(turn, without_reasoning(reply))
             turn = replace(turn, response_key=digest(response_id) if response_id else "")
         injections.keep(tx, turn)
-    injections.after_logging(ctx, [*prompt_ids, *turn.reply_ids.values()])
+    injections.after_logging(ctx)
 
 
 class _Turns:
@@ -192,7 +190,7 @@ class _Turns:
         exchange = self._chat.exchanges[-1] if self._chat.exchanges else None
         step = len(exchange.replies if exchange else turn.reply_ids)
         earlier = self._tx[Message].get(turn.reply_ids.get(str(step), ""))
-        if not reply or (earlier and earlier.content == without_private(injections.as_logged(reply)).strip()):
+        if not reply or (earlier and earlier.content == injections.as_logged(reply)):
             return turn
         if earlier and earlier.status == "active":
             states.shelve(self._tx, [earlier], self._ctx.now())
@@ -208,7 +206,7 @@ class _Turns:
 
 
 def _key(text: str) -> str:
-    text = without_private(without_reasoning(without_app_text(text)))
+    text = without_reasoning(without_app_text(text))
     if len(text) > 2 * _KEYED_END:
         # A pasted book comes back with every request, and masking it all would delay each.
         text = f"{text[:_KEYED_END]} {len(text)} {text[-_KEYED_END:]}"

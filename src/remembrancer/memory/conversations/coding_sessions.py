@@ -111,7 +111,7 @@ class CodingSession:
             else:
                 turn = replace(turn, prompt_id=injections.log_line(self.ctx, tx, turn, "user", text))
             injections.keep(tx, turn)
-        injections.after_logging(self.ctx, [turn.prompt_id])
+        injections.after_logging(self.ctx)
 
     def replied(self, reply: str, asides: Sequence[Aside] = (), event_id: str = "") -> None:
         if not self.is_logged:
@@ -131,7 +131,7 @@ class CodingSession:
                 logged[event_id or new_id("reply")] = reply_id
             if logged:
                 injections.keep(tx, replace(turn, reply_ids=turn.reply_ids | logged))
-        injections.after_logging(self.ctx, logged.values())
+        injections.after_logging(self.ctx)
 
     def _judges_for_briefing(self) -> Judges | None:
         """With what waits for them judged. A hook that has no server loads them only if the briefing depends on it."""

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from remembrancer.models.judging.judges import Judgement, Judges
 from remembrancer.records.filters import Allowance
 from remembrancer.records.items import Memory
+from remembrancer.text.private import OMITTED
 from remembrancer.text.sentences import sentences
-from remembrancer.text.spoken import OMITTED
 
 _DELICATE = 0.5
 # Of memories with no project: how assistants should work, and technical tastes.

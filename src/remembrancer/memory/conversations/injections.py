@@ -9,7 +9,6 @@ from zoneinfo import ZoneInfo
 
 from remembrancer.context import Context
 from remembrancer.memory.conversations import message_log
-from remembrancer.memory.forgetting import hiding
 from remembrancer.memory.references import whereabouts
 from remembrancer.recall.search import Hit
 from remembrancer.recall.unasked import choose
@@ -135,11 +134,9 @@ def log_line(ctx: Context, tx: Transaction, turn: Turn, role: Role, text: str) -
     return logged[0].id if logged else None
 
 
-def after_logging(ctx: Context, message_ids: Iterable[str | None]) -> None:
-    """Once the transaction is over: hide new lines that reword something forgotten, and have them all embedded."""
-    with ctx.read() as tx:
-        messages = tx[Message].find(id=list(filter(None, message_ids)))
-    hiding.hide_new_rewordings(ctx, messages, hurried=True)
+def after_logging(ctx: Context) -> None:
+    """Once the transaction is over: have the new lines judged and embedded."""
+    ctx.embeddings.judging_waiting.set()
     ctx.embeddings.work_waiting.set()
 
 

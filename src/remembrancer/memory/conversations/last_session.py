@@ -15,7 +15,8 @@ from remembrancer.models.judging.judges import Judges
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Message
 from remembrancer.storage.queries import session_queries
-from remembrancer.text.spoken import MEMORY_TAG, OMITTED, typed, without_code
+from remembrancer.text.private import OMITTED
+from remembrancer.text.spoken import MEMORY_TAG, typed, without_code
 
 _ASKED_CHARACTERS = 300
 _ENDING_CHARACTERS = 700

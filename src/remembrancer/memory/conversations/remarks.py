@@ -11,9 +11,10 @@ from remembrancer.storage.queries import night_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.diary_entries import join
 from remembrancer.text.indexing.scripts import UNSEGMENTED
+from remembrancer.text.private import OMITTED
 from remembrancer.text.secrets import MASK
 from remembrancer.text.sentences import ends_in_question, sentence_spans, sentences
-from remembrancer.text.spoken import OMITTED, own_words
+from remembrancer.text.spoken import own_words
 
 Span = tuple[int, int]
 

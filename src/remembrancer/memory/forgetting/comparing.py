@@ -78,7 +78,7 @@ def judge(reader: Reader, pairs: Sequence[tuple[Statement, Said, float]]) -> lis
     """Each statement has its text or its reading."""
     close = [at for at, (_, _, closeness) in enumerate(pairs) if closeness >= _WORTH_JUDGING]
     asked = {at: sides for at in close if (sides := _sides(reader, *pairs[at][:2]))}
-    relations = dict(zip(asked, reader.relate(list(asked.values())), strict=True))
+    relations = dict(zip(asked, reader.judges.relate(list(asked.values())), strict=True))
     return [
         Likeness(statement.cause_id, said, closeness, relations.get(at, _DISTINCT))
         for at, (statement, said, closeness) in enumerate(pairs)

@@ -116,11 +116,6 @@ def hide_new_replies(ctx: Context, tx: Transaction, messages: Sequence[Message])
                     put(ctx, tx, cause_id, [reply])
 
 
-def hide_new_rewordings(ctx: Context, messages: Sequence[Message], *, hurried: bool = False) -> None:
-    """New lines are screened when they are judged, so this only wakes the judges."""
-    ctx.embeddings.judging_waiting.set()
-
-
 def spare(tx: Transaction, pairs: Iterable[tuple[Searchable, str]]) -> None:
     """Keep each item from being hidden by the cause beside it."""
     tx[Sparing].put(

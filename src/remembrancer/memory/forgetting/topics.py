@@ -126,7 +126,7 @@ def _close(ctx: Context, judges: Judges, namespace: str, subject: str) -> list[_
     for each, reading in zip(said, read, strict=True):
         share = len(wanted.intersection(terms(each.text))) / max(len(wanted), 1)
         if (closeness := float(asked.vector @ reading.vector) + comparing.FOR_TERMS * share) >= _PERHAPS:
-            [relation] = reader.relate([(asked, reading)])
+            [relation] = reader.judges.relate([(asked, reading)])
             found.append(_Close(Mention(nearby.items[each.item_id], each.text), closeness, relation.same))
     return sorted(found, key=lambda each: -each.closeness)
 

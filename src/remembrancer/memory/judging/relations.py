@@ -19,6 +19,7 @@ from remembrancer.text.quoting import unquote
 # Chosen on the `dev` batches; `benchmarks/current.py` measures the result.
 OUTDATES = 0.5
 REPEATS = 0.8
+_ONE_MATTER_COSINE = 0.84
 _LEADING_NEED = 0.55
 _RIVALS = 3
 _PLACE = ("namespace", "project", "scope", "language")
@@ -37,7 +38,7 @@ def find(ctx: Context, memories: Sequence[Memory]) -> list[Review]:
         decided = set(tx[Proposal].ids(id=[*pairs, *reviews]))
     pairs = {key: pair for key, pair in pairs.items() if key not in decided and key not in reviews}
     for (key, pair), relation in zip(pairs.items(), _related(ctx, list(pairs.values())), strict=True):
-        if kind := _kind(relation, *pair):
+        if (kind := _kind(relation, *pair)) and _are_on_one_matter(ctx, *pair):
             reviews[key] = _review(ctx, kind, *pair)
     return _one_each([each for key, each in reviews.items() if key not in decided])
 
@@ -83,6 +84,14 @@ def _copies_of_replaced(ctx: Context, memory: Memory) -> list[Review]:
 
 def _related(ctx: Context, pairs: list[tuple[Memory, Memory]]) -> list[Relation]:
     return ctx.embeddings.judges.get().pairs([(unquote(a.content).words, unquote(b.content).words) for a, b in pairs])
+
+
+def _are_on_one_matter(ctx: Context, first: Memory, second: Memory) -> bool:
+    """The judge's worst errors are between unrelated facts. All of a project's share a topic, which says nothing."""
+    if first.topic == second.topic != "project":
+        return True
+    one, other = ctx.embeddings.judges.get().encoder.embed([unquote(each.content).words for each in (first, second)])
+    return bool(one @ other >= _ONE_MATTER_COSINE)
 
 
 def _states_one_thing(memory: Memory) -> bool:

@@ -78,7 +78,7 @@ class Judges:
     def memories(self, texts: Sequence[str]) -> list[Judgement]:
         judged = []
         for some in _chunks(texts):
-            for found in self._aspects(self.encoder.encode([[text] for text in some], _MOST_TOKENS)):
+            for found in self._aspects(self.read(some)):
                 likeliest: Any = [ASPECTS[name][int(np.argmax(found[name]))] for name in ("topic", "type", "domain")]
                 topic, memory_type, domain = likeliest
                 need = float(np.dot(found["need"], np.linspace(0, 1, len(found["need"]))))
@@ -92,11 +92,21 @@ class Judges:
         for some in _chunks(pairs):
             texts = list(dict.fromkeys(text for pair in some for text in pair))
             fresh = [text for text in texts if text not in known]
-            known |= zip(fresh, self.encoder.encode([[text] for text in fresh], _MOST_TOKENS), strict=True)
+            known |= zip(fresh, self.read(fresh), strict=True)
             known = {text: known[text] for text in texts}
-            first, second = np.array([[texts.index(text) for text in pair] for pair in some], np.int64).T
-            logits = _run(self._pair, _padded(list(known.values())) | {"first": first, "second": second})
-            relations += [Relation(*row) for row in _chances(logits)]
+            relations += self.relate([(known[first], known[second]) for first, second in some])
+        return relations
+
+    def read(self, texts: Sequence[str]) -> list[Encoded]:
+        return [each for some in _chunks(texts) for each in self.encoder.encode([[one] for one in some], _MOST_TOKENS)]
+
+    def relate(self, pairs: Sequence[tuple[Encoded, Encoded]]) -> list[Relation]:
+        """As `pairs`, for texts that have been `read`."""
+        relations = []
+        for some in _chunks(pairs):
+            first = np.arange(0, 2 * len(some), 2, dtype=np.int64)
+            feed = _padded([each for pair in some for each in pair]) | {"first": first, "second": first + 1}
+            relations += [Relation(*row) for row in _chances(_run(self._pair, feed))]
         return relations
 
     def query(self, text: str) -> tuple[Intent, NDArray[np.float32]]:

@@ -1,13 +1,13 @@
 """The pair judge for texts that are compared many times, or that are no longer there."""
 
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from remembrancer.models.encoder.encoder import Encoded
-from remembrancer.models.judging.judges import _MOST_TOKENS, Judges, Relation, _chances, _chunks, _padded, _run
+from remembrancer.models.judging.judges import Judges
 
 # The pair judge only asks which tokens are equal. Their remainders answer that, and spell no text.
 _TOKEN_CLASSES = 16_381
@@ -22,19 +22,10 @@ class Reader:
 
     def read(self, texts: Iterable[str]) -> list[Encoded]:
         texts = list(texts)
-        for some in _chunks(sorted(set(texts) - self._known.keys(), key=lambda text: (len(text), text))):
-            for text, each in zip(some, self.judges.encoder.encode([[one] for one in some], _MOST_TOKENS), strict=True):
-                self._known[text] = each._replace(ids=[token % _TOKEN_CLASSES for token in each.ids])
+        fresh = sorted(set(texts) - self._known.keys(), key=lambda text: (len(text), text))
+        for text, each in zip(fresh, self.judges.read(fresh), strict=True):
+            self._known[text] = each._replace(ids=[token % _TOKEN_CLASSES for token in each.ids])
         return [self._known[text] for text in texts]
-
-    def relate(self, pairs: Sequence[tuple[Encoded, Encoded]]) -> list[Relation]:
-        """The earlier text comes first."""
-        relations = []
-        for some in _chunks(pairs):
-            first = np.arange(0, 2 * len(some), 2, dtype=np.int64)
-            feed = _padded([each for pair in some for each in pair]) | {"first": first, "second": first + 1}
-            relations += [Relation(*row) for row in _chances(_run(self.judges._pair, feed))]
-        return relations
 
 
 def pack(reading: Encoded) -> dict[str, Any]:

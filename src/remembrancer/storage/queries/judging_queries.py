@@ -1,8 +1,8 @@
 """What the judges have yet to read. The flag is written out in the SQL, so that the partial indexes apply."""
 
-from remembrancer.records.forgetting import Watch
+from remembrancer.records.forgetting import Fingerprint, Watch
 from remembrancer.records.items import Memory, Message
-from remembrancer.storage.conditions import where
+from remembrancer.storage.conditions import Condition, where
 from remembrancer.storage.transaction import Transaction
 
 _UNJUDGED = where("judged = 0")
@@ -31,3 +31,9 @@ def users_with_backlog(tx: Transaction) -> list[str]:
     sql = """SELECT user_id FROM memories WHERE judged = 0 UNION SELECT user_id FROM messages WHERE judged = 0
              UNION SELECT user_id FROM watches WHERE searched = 0"""
     return [user for (user,) in tx.connection.execute(sql)]
+
+
+def screened_lines(tx: Transaction) -> Condition | None:
+    """Narrows a search to judged messages. None if no line is waiting, or if nothing is forgotten."""
+    is_needed = newest_messages(tx, 1) and (tx[Watch].first() or tx[Fingerprint].first())
+    return where("i.judged = 1") if is_needed else None
