@@ -34,7 +34,8 @@ class Server:
         reply = self.call(tool, arguments)
         if reply.is_error:
             raise RuntimeError(f"{tool} failed: {reply.text}")
-        return json.loads(reply.text)
+        # A notice may follow the result, in a block of its own.
+        return json.JSONDecoder().raw_decode(reply.text)[0]
 
     @property
     def resident_megabytes(self) -> float:
