@@ -139,14 +139,14 @@ def test_what_is_written_for_claude_code_really_runs(clients):
     entry = json.loads(client.file.read_bytes())["mcpServers"]["remembrancer"]
     assert entry.pop("type") == "stdio" and Path(entry["command"]).is_absolute()
     with connected(StdioServerParameters(**entry)) as server:
-        server.remember(content="Releases go out on Fridays")
+        server.remember(content="Keep answers short and skip the apologies.")
     hooks = json.loads(client.hooks_file.read_bytes())["hooks"]
     assert list(hooks) == ["SessionStart", "UserPromptSubmit", "Stop"]
     event = {"session_id": "s", "cwd": "/code", "hook_event_name": "SessionStart", "source": "startup"}
     bare = {name: value for name, value in os.environ.items() if not name.startswith("REMEMBRANCER_")}
     handler = hooks["SessionStart"][0]["hooks"][0]
     command = [handler["command"], *handler["args"]] if "args" in handler else ["sh", "-c", handler["command"]]
-    assert "Fridays" in subprocess.check_output(command, input=json.dumps(event), env=bare, text=True)
+    assert "apologies" in subprocess.check_output(command, input=json.dumps(event), env=bare, text=True)
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -277,12 +277,12 @@ def test_a_server_elsewhere_answers_the_tools_and_the_hooks_and_its_key_stays_pr
     key, home = served.key(), load_settings().home
     run("codex", "--url", f"{served.url}/mcp/", "--namespace", "我的 work", input=f"{key}\n")
     with connected(StdioServerParameters(**read(client.file)["mcp_servers"]["remembrancer"])) as tools:
-        saved = tools.remember(content="Releases go out on Fridays")
+        saved = tools.remember(content="Keep answers short and skip the apologies.")
         assert editing.get(served.ctx, saved["id"]).namespace == "我的 work"
         command = read(client.hooks_file)["hooks"]["SessionStart"][0]["hooks"][0]["command"]
         command = ["powershell", "-Command", command] if sys.platform == "win32" else ["sh", "-c", command]
         event = json.dumps({"session_id": "s", "cwd": "/code", "hook_event_name": "SessionStart"})
-        assert "Fridays" in subprocess.check_output(command, input=event, text=True)
+        assert "apologies" in subprocess.check_output(command, input=event, text=True)
         served.stop()
         assert "nothing was read or saved" in tools.error("remember", content="Lost?") and tools.tools()
 

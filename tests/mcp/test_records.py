@@ -111,7 +111,7 @@ def test_lists_are_ordered_and_bounded_by_since(records):
 def test_an_update_keeps_the_id_and_the_earlier_revision(ctx, records):
     saved = records.memory_save(content="The standup is at nine", tags=["team"], importance=0.7)
 
-    updated = records.memory_update(id=saved["id"], content="Retros are on Fridays", namespace="work", tags=[])
+    updated = records.memory_update(id=saved["id"], content="Invoices go out by post", namespace="work", tags=[])
 
     assert (updated["id"], updated["namespace"], updated["tags"], updated["importance"]) == (
         saved["id"],
@@ -120,7 +120,7 @@ def test_an_update_keeps_the_id_and_the_earlier_revision(ctx, records):
         0.7,
     )
     assert records.memory_search(query="standup")["hits"] == []
-    assert len(records.memory_search(query="retros", namespace="work")["hits"]) == 1
+    assert len(records.memory_search(query="invoices", namespace="work")["hits"]) == 1
     assert [revision.content for revision in editing.history(ctx, saved["id"]).revisions] == ["The standup is at nine"]
     assert "nothing to change" in records.error("memory_update", id=saved["id"])
 

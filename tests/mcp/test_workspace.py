@@ -13,7 +13,7 @@ def contents(entries):
 
 def test_a_stored_memory_is_classified_and_recalled(workspace):
     stored = workspace.store(content="We decided to use JWT for login", project="atlas", scope="auth", tags="a, ,b")
-    workspace.store(content="ok")
+    workspace.store(content="The office plants are watered on Mondays")
 
     [hit] = workspace.recall(query="how does login work")
 
@@ -232,13 +232,13 @@ def test_undoing_a_sweep_leaves_alone_what_changed_since(home, ctx, workspace):
 def test_stats_count_by_every_dimension(home, workspace):
     workspace.store(content="The doctor changed the dose of my medication", project="me", memory_type="episodic")
     home.clock.advance(days=40)
-    workspace.store(content="Plain", project="atlas", scope="ui", memory_type="semantic")
+    workspace.store(content="The sidebar is written in React", project="atlas", scope="ui", memory_type="semantic")
     workspace.recall(query="medication dose")
 
     stats = workspace.stats()
 
     assert stats["by_type"] == {"episodic": 1, "semantic": 1}
-    assert (stats["by_scope"], stats["by_region"]) == ({"(none)": 1, "ui": 1}, {"(none)": 1, "health": 1})
+    assert (stats["by_scope"], stats["by_region"]) == ({"(none)": 1, "ui": 1}, {"technology": 1, "health": 1})
     assert stats["access"] == {"hot": 1, "lukewarm": 1, "warm": 1, "cold": 0}
     assert stats["age"] == {"<7d": 1, "7-30d": 0, "30-90d": 1, "90-365d": 0, ">1yr": 0}
     assert workspace.stats(project="atlas").items() >= {"total": 1, "by_project": {"atlas": 1}}.items()

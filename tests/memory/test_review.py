@@ -79,7 +79,7 @@ def test_a_rejected_proposal_does_not_come_back(ctx):
 
 
 def test_distinct_facts_all_stay_current(ctx):
-    texts = ["Tomas coaches a choir", "Tomas plays cello", "Tomas plays squash"]
+    texts = ["Tomas collects stamps", "Tomas plays cello", "Tomas plays squash"]
     texts += ["locker 17 holds skates", "locker 18 holds skates"]
     for text in texts:
         save(ctx, text)

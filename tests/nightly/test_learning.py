@@ -201,3 +201,14 @@ def test_the_rest_of_a_line_returns_to_the_diary_once_it_is_judged_again(lite):
     assert "latex" not in in_sight(lite)
     assert diary_reading.entry(lite, "day", date(2026, 3, 9)).summary == "I play the cello."
     assert night.run(lite).run_id is None
+
+
+@pytest.mark.parametrize(
+    "facts", [("I live in Leeds.", "I have two cats.", "I work as a nurse."), ("我对花生过敏。", "我女儿六岁。")]
+)
+def test_several_plain_facts_in_one_message_are_all_learned(ctx, facts):
+    say(ctx, " ".join(facts))
+
+    night.run(ctx)
+
+    assert all(any(fact in memory for memory in learned(ctx)) for fact in facts)

@@ -7,6 +7,7 @@ from remembrancer.memory import editing, glossary, lifecycle, moments, notebook,
 from remembrancer.memory.conversations import message_log
 from remembrancer.memory.conversations.message_log import Line
 from remembrancer.memory.drafts import Details, Draft
+from remembrancer.memory.forgetting import hiding
 from remembrancer.memory.repositories import Place
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.forgetting import Citation
@@ -50,6 +51,7 @@ def fill(ctx):
         run = tx.for_run(runs.begin(ctx, tx, "nightly", None).id)
         draft = Draft(content="Took up the cello.", derived=True, source_message_ids=(cello.id,))
         learned = saving.save_checked(ctx, run, draft).memory
+        hiding.spare(tx, [(cello, learned.id)])
         run[Citation].put(Citation(id="c", memory_id=learned.id, message_id=cello.id))
         run[Link].put(Link(id="l", memory_id=new.id, other_id=learned.id, queries=("q",), strength=1))
         pair = {"memory_id": new.id, "other_id": learned.id, "namespace": "default"}

@@ -63,6 +63,7 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class PromptSearch:
+    ctx: Context
     tx: Transaction
     wanted: Filter
     query: Query
@@ -75,7 +76,7 @@ class PromptSearch:
 
     def best(self, kinds: Sequence[Kind], only: Condition, limit: int) -> list[Match]:
         """Best first, whether or not they fit well enough."""
-        retrieval = Retrieval(self.tx, self.wanted, self.query, self.embedded, "")
+        retrieval = Retrieval(self.ctx, self.tx, self.wanted, self.query, self.embedded, "")
         if not (search := retrieval.search(kinds, only)):
             return []
         found = gather(search, self.query, self.embedded if retrieval.knows_meaning else None, {}, limit)
@@ -111,7 +112,7 @@ def open_search(ctx: Context, text: str, wanted: Filter, deadline: float) -> Ite
         embedded, routineness = read, _routineness(ctx, read, deadline)
     ctx.catch_up(ctx, deadline)
     with ctx.read() as tx:
-        yield PromptSearch(tx, wanted, query, embedded, routineness)
+        yield PromptSearch(ctx, tx, wanted, query, embedded, routineness)
 
 
 def _routineness(ctx: Context, embedded: Embedded, deadline: float) -> float:

@@ -48,7 +48,9 @@ class Hit(Generic[T]):
 
 
 class Retrieval:
-    def __init__(self, tx: Transaction, wanted: Filter, query: Query, embedded: Embedded | None, notice: str | None):
+    def __init__(
+        self, ctx: Context, tx: Transaction, wanted: Filter, query: Query, embedded: Embedded | None, notice: str | None
+    ) -> None:
         stored = tx.index.model()
         is_usable = embedded and stored and embedded.model.made(stored) and embedded.model.scale.is_meaningful
         self._embedded = embedded if is_usable else None
@@ -57,7 +59,7 @@ class Retrieval:
         self._newest: dict[str, Ranked] = {}
         self.query = query
         # After a large import, lines wait to be compared with what is forgotten. Until then they might repeat it.
-        self._screened = judging_queries.screened_lines(tx) if embedded else None
+        self._screened = judging_queries.screened_lines(tx) if ctx.embeddings.judges.loaded else None
         # Why the search is less than complete.
         self.notice = notice
         if notice is None and self._screened:
@@ -121,4 +123,4 @@ def open_retrieval(
         notice = f"Only keywords were searched. {error}"
     ctx.catch_up(ctx, deadline)
     with ctx.read() as tx:
-        yield Retrieval(tx, wanted, query, embedded, notice)
+        yield Retrieval(ctx, tx, wanted, query, embedded, notice)

@@ -135,8 +135,8 @@ class _Choice:
     def _asked_for(self) -> list[Match]:
         """From outside the project: work, if the prompt asks about the past, and anything if it asks about life."""
         if self._asks_about_life:
-            found = self.search.best(["memory", "moment"], Condition(), 1)
-            return [each for each in found if each.hit.score >= 0.5]
+            found = self.search.best(["memory", "moment"], Condition(), MOST_ITEMS)
+            return [each for each in sorted(found, key=lambda each: -each.hit.score)[:1] if each.hit.score >= 0.5]
         if self._asks_for_the_past or not self.projects:
             return self.search.best(["memory"], equal(project="") & allowed(discretion.IN_THE_PROJECT), 1)
         return []

@@ -18,6 +18,7 @@ from remembrancer.records.forgetting import Watch
 from remembrancer.records.items import Item, Message, Searchable, Word
 from remembrancer.storage.queries import lifecycle_queries, log_queries
 from remembrancer.storage.transaction import Transaction
+from remembrancer.text.indexing.terms import terms
 
 MOST_MENTIONS = 5
 _PATIENCE_SECONDS = 20.0
@@ -146,7 +147,9 @@ def still_mentioned(ctx: Context, near: Iterable[Likeness]) -> list[Mention]:
     mentions = {
         item.id: Mention(item, best[item.id].said.text)
         for item in items
-        if isinstance(item, Message) or best[item.id].closeness >= comparing.SAVE_TOUCHES
+        # A bare "hello" is somewhat close to everything.
+        if (isinstance(item, Message) and len(terms(item.content)) > 1)
+        or best[item.id].closeness >= comparing.SAVE_TOUCHES
     }
     return [mentions[each] for each in best if each in mentions and mentions[each].is_in_sight][:MOST_MENTIONS]
 

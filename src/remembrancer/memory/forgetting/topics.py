@@ -82,9 +82,14 @@ def talk_before(ctx: Context, judges: Judges, request: Message, sentence: str) -
     return [
         Said(each.item.id, "", each.text)
         for each in found
-        if hiding.may_hide(each.item)
-        and (not isinstance(each.item, Message) or each.item.created_at <= request.created_at)
+        if hiding.may_hide(each.item) and not (isinstance(each.item, Message) and _comes_after(each.item, request))
     ]
+
+
+def _comes_after(line: Message, other: Message) -> bool:
+    if line.conversation_id == other.conversation_id and line.created_at == other.created_at:
+        return line.position > other.position
+    return line.created_at > other.created_at
 
 
 def telling_terms(subject: str) -> set[str]:

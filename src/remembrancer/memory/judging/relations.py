@@ -28,10 +28,12 @@ _PLACE = ("namespace", "project", "scope", "language")
 def find(ctx: Context, memories: Sequence[Memory]) -> list[Review]:
     """Proposals for pairs of one of these memories and a stored one, that were never proposed before."""
     stating = [each for each in memories if each.is_current and _states_one_thing(each)]
+    # The stored copies of these do not hold their judgements yet.
+    fresh = {each.id: each for each in stating}
     pairs: dict[str, tuple[Memory, Memory]] = {}
     for memory, near in zip(stating, similar.neighbours(ctx, stating), strict=True):
         for other in (each for each in (*near, *_rivals(ctx, memory, stating)) if _comparable(memory, each)):
-            earlier, later = sorted((memory, other), key=_order)
+            earlier, later = sorted((memory, fresh.get(other.id, other)), key=_order)
             pairs[proposal_id(memory.id, other.id)] = (earlier, later)
     reviews = {each.proposal.id: each for memory in stating for each in _copies_of_replaced(ctx, memory)}
     with ctx.read() as tx:

@@ -20,6 +20,7 @@ _MOST_SENTENCES = 60
 _PERHAPS_ASKS, _CLAUSE_ASKS = 0.05, 0.72
 _CLAUSE = re.compile(r"[^,:;，：；\s][^,:;，：；]*.?")
 _MOST_CLAUSES = 8
+_MOST_IN_A_ROW, _PLAINLY_A_FACT = 6, 0.85
 
 
 class Notable(NamedTuple):
@@ -45,7 +46,8 @@ def judged(judges: Judges, messages: Sequence[Message]) -> list[Message]:
         for each, own in zip(messages, spans, strict=True)
     ]
     result = []
-    for message, own, chances in zip(messages, spans, judges.sentences(texts), strict=True):
+    for message, own, said, chances in zip(messages, spans, texts, judges.sentences(texts), strict=True):
+        chances = _one_by_one(judges, said, chances)
         chances = [_by_clause(judges, message.content[slice(*s)], roles) for s, roles in zip(own, chances, strict=True)]
         found = [
             Notable(
@@ -76,6 +78,19 @@ def judge(ctx: Context, messages: Sequence[Message], write: Writer) -> None:
                 tx[Message].mark([each.id], judged=True, notable=each.notable)
                 requests.obey(ctx, tx, each, named.get(each.id, ()))
         screening.apply(ctx, tx, repeats)
+
+
+def _one_by_one(judges: Judges, said: list[str], chances: list[dict[Role, float]]) -> list[dict[Role, float]]:
+    """Several plain facts in a row look like a pasted text. They are not, if no sentence frames the others."""
+    if not 1 < len(said) <= _MOST_IN_A_ROW or min(each["fact"] for each in chances) >= 0.5:
+        return chances
+    alone = []
+    for sentence in said:
+        [[roles]] = judges.sentences([[sentence]])
+        if roles["fact"] < _PLAINLY_A_FACT:
+            return chances
+        alone.append(roles)
+    return alone
 
 
 def _by_clause(judges: Judges, sentence: str, roles: dict[Role, float]) -> dict[Role, float]:
