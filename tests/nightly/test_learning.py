@@ -2,6 +2,8 @@ import json
 from datetime import date
 from pathlib import Path
 
+import pytest
+
 from remembrancer.memory import editing, lifecycle, review, runs
 from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.judging import backlog
