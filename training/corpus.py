@@ -2,13 +2,12 @@
 
 import json
 import random
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 DATA = Path(__file__).with_name("data")
 Split = Literal["train", "dev", "test"]
-_SHORT_FACT_BYTES = 70
 
 
 @dataclass(frozen=True)
@@ -71,20 +70,6 @@ def passages(split: Split) -> list[Passage]:
     return [
         Passage(batch, line["text"], line["queries"], line["near_miss"]) for batch, line in _lines("passages", split)
     ]
-
-
-def strung_together(lines: list[Message], count: int) -> list[Message]:
-    """Messages of several facts in a row. Few lines have that shape, while pasted biographies do."""
-    chance, found = random.Random(0), []
-    stated: dict[bool, list[str]] = {True: [], False: []}
-    for line in lines:
-        for text, label in zip(line.sentences, line.labels, strict=True):
-            if label == "fact" and len(text.encode()) < _SHORT_FACT_BYTES:
-                stated[text.isascii()].append(text)
-    for number in range(count):
-        sentences = chance.sample(stated[number % 4 > 0], chance.randint(2, 4))
-        found.append(replace(lines[0], sentences=sentences, labels=["fact"] * len(sentences)))
-    return found
 
 
 def filled_frames(times: int) -> list[tuple[list[str], list[str], list[str]]]:

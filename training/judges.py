@@ -28,7 +28,6 @@ SEED = 0
 _RATE = 1.5e-3
 _BATCH = 64
 _FILLINGS = 24
-_STRUNG = 700
 _EPOCHS = {"pair": 5, "sentence": 6, "text": 5}
 
 
@@ -38,7 +37,6 @@ def encode_all() -> tuple[dict[Key, Encoded], dict[Key, list[tuple[int, int]]]]:
         keys += [(text,) for each in corpus.facts(split) for text in each.statements + each.queries]
         keys += [(text,) for each in neighbours.named(corpus.facts(split)) for text in each.statements]
         keys += [tuple(each.sentences) for each in corpus.messages(split)]
-    keys += [tuple(each.sentences) for each in corpus.strung_together(corpus.messages("train"), _STRUNG)]
     keys += [(text,) for frame in corpus.filled_frames(_FILLINGS) for texts in frame for text in texts]
     found = dict(zip(keys := list(dict.fromkeys(keys)), load_encoder(load_settings()).encode(keys), strict=True))
     encoded = {
@@ -127,7 +125,7 @@ def train(encoded: dict[Key, Encoded], spans: lessons.Spans) -> Judges:
     _fit(
         judges.sentence,
         _EPOCHS["sentence"],
-        lambda: lessons.sentences(facts, messages + corpus.strung_together(messages, _STRUNG)),
+        lambda: lessons.sentences(facts, messages),
         lambda each: size(each.message),
         lambda batch: judges.sentence_loss(batch, encoded, spans),
         chance,

@@ -119,7 +119,7 @@ def test_an_update_keeps_the_id_and_the_earlier_revision(ctx, records):
         [],
         0.7,
     )
-    assert records.memory_search(query="standup")["hits"] == []
+    assert records.memory_search(query="when is the standup")["hits"] == []
     assert len(records.memory_search(query="invoices", namespace="work")["hits"]) == 1
     assert [revision.content for revision in editing.history(ctx, saved["id"]).revisions] == ["The standup is at nine"]
     assert "nothing to change" in records.error("memory_update", id=saved["id"])

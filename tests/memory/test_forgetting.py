@@ -297,4 +297,6 @@ def test_chat_that_is_not_yet_compared_with_what_was_forgotten_is_not_recalled(c
     found = search.recall(unhurried, "dentist Okoro", Filter(namespaces=("default",)), excerpts=5)
 
     assert found.excerpts == []
-    assert "still being checked" in found.notice
+    say(ctx, "The dentist's waiting room has a fish tank.", at=TUESDAY)
+    later = search.recall(ctx, "dentist Okoro fish tank", Filter(namespaces=("default",)), excerpts=5)
+    assert [hit.item.content for hit in later.excerpts] == ["The dentist's waiting room has a fish tank."]

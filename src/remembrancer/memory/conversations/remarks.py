@@ -21,7 +21,7 @@ Span = tuple[int, int]
 # `benchmarks/learning.py` measures the result of these.
 WORTH_KEEPING = 0.4
 # The judge does not know where a line was said. Decisions are common in a project's conversations, and rare elsewhere.
-_DECISION_IN_PROJECT, _DECISION_ELSEWHERE = 1.5, 0.3
+_DECISION_IN_PROJECT, _DECISION_ELSEWHERE = 1.5, 0.2
 # Context that was not needed costs a few words, while context that is missing spoils the memory.
 _LEANS = 0.15
 _ASKS_TO_FORGET = 0.5
@@ -87,7 +87,8 @@ def remarks(tx: Transaction, message: Message) -> list[Remark]:
             is_introduced = before and before.chance < WORTH_KEEPING and _follows(message, before.span, sentence.span)
             if sentence.leans or is_introduced:
                 remark = _with_sentence_before(remark)
-            standing = _with_line_before(tx, remark) if sentence.leans else remark
+            is_brief = len(remark.text.encode()) < _TELLING_BYTES
+            standing = _with_line_before(tx, remark, leans=sentence.leans) if sentence.leans or is_brief else remark
             if standing and len(_WORD.findall(f"{standing.prompt} {standing.text}")) > 1:
                 found.append(standing)
     return found
@@ -113,11 +114,14 @@ def _with_sentence_before(remark: Remark) -> Remark:
     return remark
 
 
-def _with_line_before(tx: Transaction, remark: Remark) -> Remark | None:
+def _with_line_before(tx: Transaction, remark: Remark, *, leans: bool) -> Remark | None:
     """For one that opens its message. None if that line is out of sight, since the answer would give it away."""
     message = remark.message
     opens = len(message.content[: remark.spans[-1][0]].encode()) < _TELLING_BYTES
     if not opens or not (line := night_queries.line_before(tx, message)):
+        return remark
+    # Whatever the judge makes of them, a few words after a question are its answer.
+    if not leans and not ends_in_question(line.content):
         return remark
     if not line.is_current or asks_to_forget(line):
         return None
