@@ -87,7 +87,7 @@ def sentences(facts: Sequence[Fact], messages: Sequence[Message]) -> list[Senten
             found += [Sentence((text,), 0, "none", 0.5) for text in (fact.wordings[0], *fact.look_alikes)]
         found += [Sentence((text,), 0, "none", 0.15) for text in (fact.question, fact.near_miss, fact.request)]
         if role := _role_of(fact):
-            # The first wording is a saved memory's, and reads too much like a line of an encyclopedia.
+            # The first wording is a saved memory's, which reads too much like a line of an encyclopedia.
             spoken = [text for text in (*fact.wordings[1:], *fact.updates[1:]) if not _THE_USER.search(text)]
             found += [Sentence((text,), 0, role, 0.15) for text in spoken]
     return found

@@ -82,7 +82,7 @@ def judge(ctx: Context, messages: Sequence[Message], write: Writer) -> None:
 
 def _one_by_one(judges: Judges, said: list[str], chances: list[dict[Role, float]]) -> list[dict[Role, float]]:
     """Several plain facts in a row look like a pasted text. They are not, if no sentence frames the others."""
-    if not 1 < len(said) <= _MOST_IN_A_ROW or min(each["fact"] for each in chances) >= 0.5:
+    if not 1 < len(said) <= _MOST_IN_A_ROW or max(each["none"] for each in chances) < 0.5:
         return chances
     alone = []
     for sentence in said:

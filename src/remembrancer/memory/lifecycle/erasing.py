@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 from remembrancer.context import Context
 from remembrancer.memory import lookup
@@ -198,7 +198,8 @@ def take_out(ctx: Context, tx: Transaction, cut: Cut) -> None:
 
 def rewrite(tx: Transaction, message: Message, rest: str) -> None:
     for stored in tx[Message].find(id=message.id):
-        tx.for_run(None)[Message].put(shorter := replace(stored, content=rest, line_digest=""))
+        shorter = replace(stored, content=rest, line_digest="", notable=_still_notable(stored, rest))
+        tx.for_run(None)[Message].put(shorter)
         journal.restamp(tx, [(stored, shorter)])
     tx.note_erasure()
 
@@ -269,3 +270,14 @@ def _unlink(tx: Transaction, erased: Sequence[Memory]) -> None:
     for change in tx[Change].find(item_id=[each.id for each in later]):
         if change.earlier and change.earlier.get("reason"):
             tx[Change].put(replace(change, earlier=change.earlier | {"reason": None}))
+
+
+def _still_notable(message: Message, rest: str) -> tuple[dict[str, Any], ...]:
+    """The sentences that stay keep their judgements, at their new places."""
+    kept, at = [], 0
+    for each in message.notable:
+        sentence = message.content[each["start"] : each["stop"]].strip()
+        if (start := rest.find(sentence, at)) >= 0:
+            at = start + len(sentence)
+            kept.append(each | {"start": start, "stop": at})
+    return tuple(kept)

@@ -1,7 +1,6 @@
 """What is derived follows the items. Every write ends here, whoever made it, so no caller can leave a step out."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from remembrancer.context import Context
 from remembrancer.memory.diary import diary_writing
@@ -10,7 +9,7 @@ from remembrancer.memory.graph import entity_graph
 from remembrancer.memory.lifecycle import versions
 from remembrancer.records.base import Record
 from remembrancer.records.forgetting import Exposure, Hiding, Sparing
-from remembrancer.records.items import EarlierText, Item, Memory, Message, Searchable
+from remembrancer.records.items import EarlierText, Item, Memory, Searchable
 from remembrancer.records.review import Proposal
 from remembrancer.storage.transaction import Transaction
 
@@ -37,9 +36,6 @@ def follow(ctx: Context, tx: Transaction) -> None:
         diary_writing.invalidate(
             ctx, tx, [each for pair in changed if _told(pair[0]) != _told(pair[1]) for each in pair]
         )
-        for old, new in changed:
-            if isinstance(old, Message) and isinstance(new, Message) and old.content != new.content:
-                tx[Message].mark([new.id], notable=_still_notable(old, new))
         _follow_edits(tx, [(old, new) for old, new in changed if isinstance(old, Memory) and isinstance(new, Memory)])
     diary_writing.rewrite_stale(ctx, tx)
 
@@ -53,17 +49,6 @@ def arrived(
             _follow_forgetting(ctx, tx.for_run(None), record)
     hiding.hide_new_repeats(ctx, tx, records, sparing)
     credentials.note(tx.for_run(None), [each for each in records if isinstance(each, Item)])
-
-
-def _still_notable(old: Message, new: Message) -> tuple[dict[str, Any], ...]:
-    """A message changes only by losing sentences. The others keep their judgements, at their new places."""
-    kept, at = [], 0
-    for each in old.notable:
-        sentence = old.content[each["start"] : each["stop"]].strip()
-        if (start := new.content.find(sentence, at)) >= 0:
-            at = start + len(sentence)
-            kept.append(each | {"start": start, "stop": at})
-    return tuple(kept)
 
 
 def _first_and_last(changes: Sequence[tuple[Item, Item | None]]) -> list[tuple[Item, Item | None]]:
