@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from difflib import get_close_matches
 
+from remembrancer import limits
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
 from remembrancer.records.filters import AGENT_PREFIX, Filter
@@ -90,6 +91,7 @@ def on_day(ctx: Context, wanted: Filter, day: date) -> Filter:
 
 def unknown_place(ctx: Context, namespace: str | None, project: str | None) -> str | None:
     """A notice if nothing is stored under the namespace or project that a call names, as after a slip in spelling."""
+    limits.check_size("project", project or "", limits.LABEL_CHARACTERS)
     project = " ".join((project or "").split())
     if namespace is None and not project:
         return None

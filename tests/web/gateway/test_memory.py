@@ -216,8 +216,8 @@ def test_unrelated_questions_and_thanks_get_nothing_from_a_hundred_notes(person,
     for prompt in ("what is my passport number?", "thanks"):
         assert person.post("chat", prompt).headers[HEADER] == "empty"
         assert upstream.received[-1].body["messages"] == [user(prompt)]
-    person.say("chat", "At what time of day should my tomatoes be watered in summer?")
-    assert "Water the tomatoes early in the morning" in sent(upstream)
+    person.say("chat", "Which nursery did my tomatoes come from?")
+    assert "The tomatoes came from the nursery in Leith" in sent(upstream)
     assert sent(upstream).count("- [") <= injections.MOST_ITEMS
 
 
