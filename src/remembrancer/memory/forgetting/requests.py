@@ -19,7 +19,7 @@ from remembrancer.text.sources import weight
 # Chosen on the `dev` batches. In a project, "forget it" and "delete that" are nearly always about the work.
 _ASKED, _ASKED_IN_A_PROJECT = 0.3, 0.8
 # Of that chance, the share at which a way of pointing counts.
-_POINTS = 0.2
+_POINTS = 0.3
 # A message with no more words than this holds nothing but the request, so "this" is what came before.
 _BARE = 2.5
 # A request that opens a conversation may mean the end of one that was just logged under another id.
