@@ -218,7 +218,8 @@ class Lifecycle(RuleBasedStateMachine):
         for item in (each for each in self.saved if not each.doomed):
             assert all(name in held for name in item.names), item
             if item.kind in ("memory", "imported", "learned") and not item.named:
-                assert memories[item.id].in_sight, item
+                # What was only learned may be hidden as a likely repeat of something forgotten.
+                assert memories[item.id].in_sight or (item.kind == "learned" and memories[item.id].hidden), item
         assert not [name for name in self.erased if name.lower() in held.lower()]
 
     @invariant()
