@@ -69,7 +69,7 @@ def check_history(history, memories, messages):
     while earlier := {each["target"] for each in replacements if each.get("result") in may_be_erased} - may_be_erased:
         may_be_erased |= earlier
 
-    notes = Counter(memory.content.split()[1] for memory in memories.values() if memory.namespace == "notes")
+    notes = Counter(memory.content.split()[-3] for memory in memories.values() if memory.namespace == "notes")
     for operation in done:
         kind, name, result = operation["kind"], operation["name"], operation["result"]
         if kind in ("save", "replace", "repeat", "forget") and result not in memories:
