@@ -112,6 +112,9 @@ def test_eight_processes_killed_at_random_lose_nothing(home, tmp_path, sized, re
 
     # The dead leave nothing that blocks the next pass, and it learns each line exactly once.
     home.clock.advance(days=9)
+    with ctx.write() as tx:
+        # Comparing hundreds of numbered facts with each other would take minutes, and is not what this is about.
+        tx[Memory].mark(tx[Memory].ids(), judged=True)
     night.run(ctx)
     assert night.run(ctx).run_id is None
     with ctx.read() as tx:

@@ -19,7 +19,8 @@ from remembrancer.text.quoting import unquote
 SAME = 0.8
 _UNSTORED_COMPARED = 2
 _LEAST_OVERLAP = 0.25
-_NUMBER = re.compile(r"\d+")
+# With the letters around it, since B12 is not A12.
+_NUMBER = re.compile(r"(?<![A-Za-z])[A-Za-z]*+\d[A-Za-z\d]*+")
 
 
 def find(ctx: Context, memories: Sequence[Memory], unstored: Sequence[Memory]) -> list[Memory | None]:
