@@ -16,7 +16,7 @@ _DAY = 86_400e6
 _STEM_LETTERS = 4
 _MANY = 15
 _CURT_CHARACTERS = 16
-_CURT_MEANING = 0.6
+_CURT_MEANING, _UNRELATED = 0.6, 0.15
 # From here on, code points belong to scripts other than Latin.
 _BEYOND_LATIN = "\u0370"
 
@@ -173,6 +173,9 @@ def _context(found: Candidates, words: _Words, own: Signals) -> Signals:
     }
     if "meaning" in own:
         meaning = own["meaning"]
+        # However long it is, a line with no evidence of its own is not carried by the best of its thread.
+        is_unrelated = (meaning < _UNRELATED) * (own["keywords"] + signals["keywords nearby"] + asking @ before == 0)
+        signals["curt"] = np.maximum(signals["curt"], is_unrelated * (sizes > 1) * (not found.query.periods) / 2)
         standing_out = np.maximum(meaning - np.median(meaning), 0)
         signals |= {
             "meaning in thread": np.where(together, meaning, -np.inf).max(axis=1) - meaning,

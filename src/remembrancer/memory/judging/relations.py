@@ -10,6 +10,7 @@ from remembrancer.context import Context
 from remembrancer.memory import similar
 from remembrancer.memory.review import REASONS, Review
 from remembrancer.models.judging.judges import Relation
+from remembrancer.models.judging.readings import Reader
 from remembrancer.records.items import Memory
 from remembrancer.records.review import Proposal, ProposalKind, proposal_id
 from remembrancer.storage.queries import memory_queries
@@ -85,7 +86,9 @@ def _copies_of_replaced(ctx: Context, memory: Memory) -> list[Review]:
 
 
 def _related(ctx: Context, pairs: list[tuple[Memory, Memory]]) -> list[Relation]:
-    return ctx.embeddings.judges.get().pairs([(unquote(a.content).words, unquote(b.content).words) for a, b in pairs])
+    reader = Reader(ctx.embeddings.judges.get())
+    readings = reader.read(unquote(each.content).words for pair in pairs for each in pair)
+    return reader.judges.relate(list(zip(readings[::2], readings[1::2], strict=True)))
 
 
 def _are_on_one_matter(ctx: Context, first: Memory, second: Memory) -> bool:
