@@ -37,13 +37,13 @@ def labels(ctx, **columns):
 
 def test_a_day_becomes_a_diary_and_dated_memories(ctx, companion):
     said = say(ctx, "Hello!", "I adopted a greyhound yesterday.", "AI: I live in a data centre in Ohio.", at=TUESDAY)
-    say(ctx, "我明天要去北京出差。", name="小林")
+    say(ctx, "我妹妹明天结婚。", name="小林")
 
     night.run(ctx)
 
     assert learned(ctx) == [
         "“I adopted a greyhound yesterday [9 March 2026].”",
-        "小林说：“我明天[2026年3月10日]要去北京出差。”",
+        "小林说：“我妹妹明天[2026年3月10日]结婚。”",
     ]
     recalled = companion.recall(query="greyhound")
     [hit] = recalled["hits"]
@@ -51,7 +51,7 @@ def test_a_day_becomes_a_diary_and_dated_memories(ctx, companion):
     assert recalled["week_blocks"][0]["week"] == "2026-W11"
     assert companion.read_diary(memory_id=hit["id"])["source"]["messages"][0]["id"] == said[1].id
     assert companion.read_diary(date="2026-03-10")["title"] == "Adopted a greyhound"
-    assert companion.read_diary(date="2026-03-09")["summary"] == "小林：“我明天要去北京出差。”"
+    assert companion.read_diary(date="2026-03-09")["summary"] == "小林：“我妹妹明天结婚。”"
     assert companion.read_diary(week="2026-W11")["source_days"] == 2
     assert "greyhound" in companion.read_diary(month="2026-03")["summary"]
     impressions = companion.wake_up()["impressions"]
@@ -91,7 +91,7 @@ def test_a_second_pass_and_a_dry_run_change_nothing(ctx):
 
 def test_the_background_catches_up_on_missed_days_and_late_messages_but_leaves_today(ctx):
     say(ctx, "I moved to Porto.", at="2025-12-30T09:00:00+00:00")
-    say(ctx, "I bought a new bike.")
+    say(ctx, "I ride a bike to work every day.")
     say(ctx, "I have two kids.", at=None)
     in_background(ctx)
     assert labels(ctx, span="day") == ["2025-12-30", "2026-03-09"]

@@ -20,6 +20,7 @@ from remembrancer.text.quoting import unquote
 # Chosen on the `dev` batches; `benchmarks/current.py` measures the result.
 OUTDATES = 0.5
 REPEATS = 0.8
+_SURELY_RELATED = 0.1
 _ONE_MATTER_COSINE = 0.84
 _LEADING_NEED = 0.55
 _RIVALS = 3
@@ -119,7 +120,9 @@ def _kind(relation: Relation, earlier: Memory, later: Memory) -> ProposalKind | 
     are_apart = earlier.occurred_at and later.occurred_at and abs(later.about_at - earlier.about_at).days >= 1
     if relation.same >= REPEATS and not are_apart:
         return "repeat"
-    return "outdated" if relation.outdates >= OUTDATES else None
+    # When the only doubt is between a repeat and an update, putting the later first costs nothing.
+    is_one_or_other = relation.distinct < _SURELY_RELATED and relation.outdates > relation.same
+    return "outdated" if relation.outdates >= OUTDATES or is_one_or_other else None
 
 
 def _review(ctx: Context, kind: ProposalKind, earlier: Memory, later: Memory) -> Review:
