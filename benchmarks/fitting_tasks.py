@@ -52,7 +52,7 @@ def fitting_tasks(data: Path) -> list[Task]:
     chance = random.Random(0)
     sets = [tasks.everyday(tasks.HERE / f"{name}.json") for name in ("everyday", "everyday-extra")]
     silent = [question for each in sets for question in each.unrelated if question.kind in tasks.SILENT] + _idle_talk()
-    made = [*tasks.conversations(data), *_chats(), *_invented_facts(chance), _passages(), _days(sets[0], chance)]
+    made = [*tasks.conversations(data), *_chats(), *_invented_facts(chance), *_passages(), _days(sets[0], chance)]
     made += [_numbers(sets[1], chance), _words(sets[1]), *sets]
     made = [replace(each, unrelated=each.unrelated + chance.sample(silent, _STRAY_QUESTIONS)) for each in made]
     transcripts = [each for each in made if each.benchmark == "sittings"]
@@ -111,13 +111,14 @@ def _invented_facts(chance: random.Random) -> list[Task]:
     return made
 
 
-def _passages() -> Task:
-    passages = list(enumerate(corpus.passages("dev")))
-    entries = [Entry(each.text, frozenset([str(number)])) for number, each in passages]
-    questions = [
-        Question(text, "passage", frozenset([str(number)])) for number, each in passages for text in each.queries
-    ]
-    return Task("everyday", "passages", entries, questions)
+def _passages() -> list[Task]:
+    made = []
+    for batch, lines in groupby(corpus.passages("dev"), lambda each: each.batch):
+        passages = [(each, frozenset([str(number)])) for number, each in enumerate(lines)]
+        entries = [Entry(each.text, evidence) for each, evidence in passages]
+        questions = [Question(text, "passage", evidence) for each, evidence in passages for text in each.queries]
+        made.append(Task("everyday", f"passages-{batch}", entries, questions))
+    return made
 
 
 def _days(everyday: Task, chance: random.Random) -> Task:

@@ -32,11 +32,28 @@ class Fact:
 
 
 @dataclass(frozen=True)
+class Kin:
+    """For the pair judge alone."""
+
+    batch: str
+    wordings: list[str]
+    updates: list[str]
+    look_alikes: list[str]
+    # Statements that all hold at once.
+    together: list[str] = field(default_factory=list)
+
+    @property
+    def statements(self) -> list[str]:
+        return [*self.wordings, *self.updates, *self.look_alikes, *self.together]
+
+
+@dataclass(frozen=True)
 class Message:
     batch: str
     sentences: list[str]
-    labels: list[str]
-    asks: str
+    # None where it is not known.
+    labels: list[str | None]
+    asks: str | None
 
 
 @dataclass(frozen=True)
@@ -59,6 +76,13 @@ def facts(split: Split) -> list[Fact]:
     return found
 
 
+def kin(split: Split) -> list[Kin]:
+    return [
+        Kin(batch, *(line.get(part, []) for part in ("fact", "update", "also", "together")))
+        for batch, line in _lines("pairs", split)
+    ]
+
+
 def messages(split: Split) -> list[Message]:
     return [
         Message(batch, [text for _, text in line["parts"]], [label for label, _ in line["parts"]], line["asks"])
@@ -72,19 +96,18 @@ def passages(split: Split) -> list[Passage]:
     ]
 
 
-def filled_frames(times: int) -> list[tuple[list[str], list[str], list[str]]]:
+def filled_frames(times: int) -> list[Kin]:
     """Each frame's wordings, updates and look-alikes, with several choices of values. Always the same ones."""
     slots, chance, found = json.loads((DATA / "frames" / "slots.json").read_bytes()), random.Random(0), []
-    for _, line in _lines("frames", "train") * times:
+    for batch, line in _lines("frames", "train") * times:
         values = {
             slot + suffix: value
             for slot, choices in slots.items()
             for suffix, value in zip(("", "2", "3"), chance.sample(choices, 3), strict=True)
         }
-        wordings, updates, others = (
-            [text.format(**values) for text in line[part]] for part in ("fact", "update", "also")
+        found.append(
+            Kin(batch, *([text.format(**values) for text in line[part]] for part in ("fact", "update", "also")))
         )
-        found.append((wordings, updates, others))
     return found
 
 

@@ -1,6 +1,6 @@
 """Train the judges on the states of the default model, exactly as it runs for users, and calibrate them.
 
-Usage: python -m training.judges [--threads N]
+Usage: python -m training.judges MEMORA_FILE [--threads N]
 """
 
 import argparse
@@ -17,7 +17,8 @@ from remembrancer.models.embedding.embedder import load_encoder
 from remembrancer.models.encoder import files
 from remembrancer.models.judging.labels import ASPECTS
 from remembrancer.settings import load_settings
-from training import corpus, lessons, neighbours
+from training import corpus, lessons, memora, neighbours
+from training.corpus import Message, Split
 from training.heads import Encoded, padded
 from training.lessons import UNKNOWN, Judges, Key, Pair
 from training.neighbours import Neighbours
@@ -27,17 +28,18 @@ T = TypeVar("T")
 SEED = 0
 _RATE = 1.5e-3
 _BATCH = 64
-_FILLINGS = 24
+_FILLINGS = 8
 _EPOCHS = {"pair": 5, "sentence": 6, "text": 5}
 
 
-def encode_all() -> tuple[dict[Key, Encoded], dict[Key, list[tuple[int, int]]]]:
-    keys: list[Key] = []
+def encode_all(outside: list[Message]) -> tuple[dict[Key, Encoded], dict[Key, list[tuple[int, int]]]]:
+    keys: list[Key] = [tuple(each.sentences) for each in outside]
     for split in ("train", "dev"):
         keys += [(text,) for each in corpus.facts(split) for text in each.statements + each.queries]
         keys += [(text,) for each in neighbours.named(corpus.facts(split)) for text in each.statements]
+        keys += [(text,) for each in corpus.kin(split) for text in each.statements]
         keys += [tuple(each.sentences) for each in corpus.messages(split)]
-    keys += [(text,) for frame in corpus.filled_frames(_FILLINGS) for texts in frame for text in texts]
+    keys += [(text,) for frame in corpus.filled_frames(_FILLINGS) for text in frame.statements]
     found = dict(zip(keys := list(dict.fromkeys(keys)), load_encoder(load_settings()).encode(keys), strict=True))
     encoded = {
         key: Encoded(torch.tensor(each.ids), torch.tensor(each.vector), torch.tensor(each.states).half())
@@ -53,7 +55,6 @@ def _fit(
     length: Callable[[T], int],
     loss: Callable[[Sequence[T]], Tensor],
     chance: random.Random,
-    rate: float = _RATE,
 ) -> None:
     optimiser = torch.optim.AdamW(judge.train().parameters(), _RATE, weight_decay=0.1)
     for epoch in range(epochs):
@@ -63,7 +64,7 @@ def _fit(
         chance.shuffle(batches)
         for step, batch in enumerate(batches):
             done = (epoch + step / len(batches)) / epochs
-            optimiser.param_groups[0]["lr"] = rate * min(done * 20 + 0.05, 1 - done)
+            optimiser.param_groups[0]["lr"] = _RATE * min(done * 20 + 0.05, 1 - done)
             optimiser.zero_grad()
             loss(batch).backward()
             nn.utils.clip_grad_norm_(judge.parameters(), 1.0)
@@ -71,12 +72,14 @@ def _fit(
     judge.eval()
 
 
-def _pairs_of(facts: list[corpus.Fact], encoded: lessons.Encodings, chance: random.Random) -> Callable[[], list[Pair]]:
+def _pairs_of(split: Split, encoded: lessons.Encodings, chance: random.Random) -> Callable[[], list[Pair]]:
     """Each call draws its own sample."""
+    facts, kin = corpus.facts(split), corpus.kin(split) + corpus.filled_frames(_FILLINGS if split == "train" else 0)
     named = neighbours.named(facts)
     near, namesakes = Neighbours(facts, encoded), Neighbours(named, encoded, within_batch=True)
     return lambda: [
         *lessons.pairs(facts, chance),
+        *lessons.kin_pairs(kin, chance),
         *neighbours.named_pairs(named),
         *near.pairs(3, chance),
         *namesakes.pairs(2, chance),
@@ -91,24 +94,10 @@ def _temperature(name: str, logits: Tensor, answers: Tensor) -> float:
     return best
 
 
-def finish_pairs(judges: Judges, encoded: lessons.Encodings, chance: random.Random) -> None:
-    """One gentler round more, with the frames among the rest."""
-    usual, frames = _pairs_of(corpus.facts("train"), encoded, chance), corpus.filled_frames(_FILLINGS)
-    _fit(
-        judges.pair,
-        1,
-        lambda: usual() + lessons.frame_pairs(frames, chance),
-        lambda each: max(len(encoded[text,].ids) for text in each[:2]),
-        lambda batch: judges.pair_loss(batch, encoded),
-        chance,
-        _RATE / 2,
-    )
-
-
-def train(encoded: dict[Key, Encoded], spans: lessons.Spans) -> Judges:
+def train(encoded: dict[Key, Encoded], spans: lessons.Spans, outside: list[Message]) -> Judges:
     torch.manual_seed(SEED)
     chance, judges = random.Random(SEED), Judges()
-    facts, messages = corpus.facts("train"), corpus.messages("train")
+    facts, messages = corpus.facts("train"), corpus.messages("train") + outside
 
     def size(key: Key) -> int:
         return len(encoded[key].ids)
@@ -116,12 +105,11 @@ def train(encoded: dict[Key, Encoded], spans: lessons.Spans) -> Judges:
     _fit(
         judges.pair,
         _EPOCHS["pair"],
-        _pairs_of(facts, encoded, chance),
+        _pairs_of("train", encoded, chance),
         lambda each: max(size((each.first,)), size((each.second,))),
         lambda batch: judges.pair_loss(batch, encoded),
         chance,
     )
-    finish_pairs(judges, encoded, chance)
     _fit(
         judges.sentence,
         _EPOCHS["sentence"],
@@ -141,7 +129,7 @@ def train(encoded: dict[Key, Encoded], spans: lessons.Spans) -> Judges:
 
     facts, messages = corpus.facts("dev"), corpus.messages("dev")
     with torch.no_grad():
-        judges.pair.temperature *= _temperature("pairs", *judges.on_pairs(_pairs_of(facts, encoded, chance)(), encoded))
+        judges.pair.temperature *= _temperature("pairs", *judges.on_pairs(_pairs_of("dev", encoded, chance)(), encoded))
         judges.sentence.temperature *= _temperature(
             "sentences", *judges.on_sentences(lessons.sentences([], messages), encoded, spans)
         )
@@ -179,10 +167,13 @@ def export(judges: Judges, sample: list[Encoded], folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("memora", type=Path, help="Memora's sittings, as the benchmarks take them.")
     parser.add_argument("--threads", type=int, default=2)
-    torch.set_num_threads(parser.parse_args().threads)
-    encoded, spans = encode_all()
-    export(train(encoded, spans), list(encoded.values())[:3], files.TRAINED)
+    options = parser.parse_args()
+    torch.set_num_threads(options.threads)
+    outside = memora.messages(options.memora)
+    encoded, spans = encode_all(outside)
+    export(train(encoded, spans, outside), list(encoded.values())[:3], files.TRAINED)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import permutations, product
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from remembrancer.models.judging.labels import ASPECTS, RELATIONS, ROLES
-from training.corpus import Fact, Message
+from training.corpus import Fact, Kin, Message
 from training.heads import Encoded, PairJudge, SentenceJudge, TextJudge, padded
 
 # A text as the encoder takes it: its sentences, or the whole as one.
@@ -69,18 +69,28 @@ def pairs(facts: Sequence[Fact], chance: random.Random) -> list[Pair]:
     return found
 
 
-def frame_pairs(frames: Sequence[tuple[list[str], list[str], list[str]]], chance: random.Random) -> list[Pair]:
+def kin_pairs(lines: Sequence[Kin], chance: random.Random) -> list[Pair]:
     found = []
-    for said, updates, others in frames:
-        found += [Pair(*chance.sample(said, 2), "same") for _ in said]
-        found += [Pair(text, update, "outdates") for update in updates for text in chance.sample(said, 2)]
-        found += [Pair(text, other, "distinct") for other in others for text in chance.sample(said, 2)]
+    for line in lines:
+        said, updates, others = line.wordings, line.updates, line.look_alikes
+        found += [Pair(*two, "same") for texts in (said, updates) for two in _some(permutations(texts, 2), 6, chance)]
+        found += [Pair(*two, "outdates") for two in _some(product(said, updates), 10, chance)]
+        found += [Pair(*chance.sample(two, 2), "distinct") for two in _some(product(said, others), 14, chance)]
+        found += [Pair(*two, "distinct") for two in _some(permutations(line.together, 2), 14, chance)]
     return found
+
+
+def _some(pairs: Iterable[tuple[str, ...]], most: int, chance: random.Random) -> list[tuple[str, ...]]:
+    pairs = list(pairs)
+    return chance.sample(pairs, min(most, len(pairs)))
 
 
 def sentences(facts: Sequence[Fact], messages: Sequence[Message]) -> list[Sentence]:
     found = [
-        Sentence(tuple(each.sentences), place, role, 1.0) for each in messages for place, role in enumerate(each.labels)
+        Sentence(tuple(each.sentences), place, role, 1.0)
+        for each in messages
+        for place, role in enumerate(each.labels)
+        if role
     ]
     for fact in facts:
         if fact.labels["topic"] == "other":
@@ -101,7 +111,7 @@ def _role_of(fact: Fact) -> str | None:
 
 
 def texts(facts: Sequence[Fact], messages: Sequence[Message]) -> list[Text]:
-    found = [Text(tuple(each.sentences), {"asks": _asks(each)}) for each in messages]
+    found = [Text(tuple(each.sentences), {"asks": _asks(each)}) for each in messages if each.asks]
     for fact in facts:
         # The first batch has no topic for projects.
         labels = fact.labels if "need" in fact.labels or fact.labels["topic"] not in ("tech", "work") else {}

@@ -20,8 +20,9 @@ REFERENCE = Path(__file__).parents[1] / "tests" / "models" / "reference-embeddin
 def main() -> None:
     reference = json.loads(REFERENCE.read_bytes())
     with tempfile.TemporaryDirectory() as scratch:
-        encoder = Encoder(Path(scratch))
-    encoder.model.load_state_dict(load_file(files.UPDATE), strict=False)
+        encoder = Encoder(Path(scratch), torch.float32)
+    for name, weight in load_file(files.UPDATE).items():
+        encoder.model.update()[name].copy_(weight)
     reference["method"] = "PyTorch, float32, with our update: the first token's last state, scaled to unit length"
     for item in reference["items"]:
         [encoded] = encoder([(item["text"],)]).values()
