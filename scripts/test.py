@@ -20,4 +20,4 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 if not PYTHON.exists():
     venv.create(ROOT / ".venv", with_pip=True)
 run("pip", "install", "--quiet", "--constraint", "constraints.txt", "--editable", ".[dev]")
-run("pytest", "--numprocesses", "auto", "--maxprocesses", "4", "--quiet", *sys.argv[1:])
+run("pytest", "--numprocesses", "auto", "--maxprocesses", "4", "--dist", "worksteal", "--quiet", *sys.argv[1:])

@@ -6,10 +6,12 @@ from hypothesis import HealthCheck, settings
 
 from remembrancer.models.embedding.embedder import load_embedder
 from remembrancer.models.encoder import encoder
+from remembrancer.models.judging import judges
 from remembrancer.settings import load_settings
 from tests.support.embedding_endpoint import embedding_endpoint
 from tests.support.home import Home
 from tests.support.postgres import Cluster
+from tests.support.remembering_encoder import RememberingEncoder
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -20,6 +22,10 @@ settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("REMEMBRANCER_")]:
     del os.environ[name]
 
+# The workers already fill the cores. This reaches the processes that they start, too.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["OMP_NUM_THREADS"] = "1"
+
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="Run the long form of the fault suite.")
@@ -29,6 +35,13 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("long"):
         for item in items:
             item.add_marker(pytest.mark.timeout(3600))
+    elif left_out := [item for item in items if _waits_for_the_long_form(item)]:
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if not _waits_for_the_long_form(item)]
+
+
+def _waits_for_the_long_form(item):
+    return item.get_closest_marker("postgres_when_long") and "postgres" in item.callspec.params.values()
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -45,10 +58,11 @@ def sized(request):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def shared_encoder():
-    """The real model, loaded once for all the stores that this process opens."""
+def shared_model():
+    """The real model and its judges, loaded once for all the stores that this process opens."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(encoder, "Encoder", cache(encoder.Encoder))
+        patch.setattr(encoder, "Encoder", cache(RememberingEncoder))
+        patch.setattr(judges, "Session", cache(judges.Session))
         yield
 
 
@@ -64,6 +78,16 @@ def cluster():
     server.remove()
 
 
+@pytest.fixture(scope="session")
+def empty_store(cluster, tmp_path_factory):
+    """A database with our tables. Copying it takes a quarter of the time that making them does."""
+    database = cluster.new_database()
+    home = Home(tmp_path_factory.mktemp("unused"), cluster.url(database))
+    with home.cleanup:
+        home.context()
+    return database
+
+
 @pytest.fixture
 def sqlite_home(tmp_path, downloaded_model):
     home = Home(tmp_path / "home")
@@ -72,8 +96,8 @@ def sqlite_home(tmp_path, downloaded_model):
 
 
 @pytest.fixture
-def postgres_home(tmp_path, downloaded_model, cluster):
-    database = cluster.new_database()
+def postgres_home(tmp_path, downloaded_model, cluster, empty_store):
+    database = cluster.new_database(f"TEMPLATE {empty_store} STRATEGY FILE_COPY")
     home = Home(tmp_path / "postgres-home", cluster.url(database))
     with home.cleanup:
         yield home

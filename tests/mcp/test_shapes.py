@@ -9,6 +9,7 @@ import pytest
 from remembrancer import limits
 from remembrancer.memory import saving
 from remembrancer.memory.drafts import Draft
+from remembrancer.records.items import Memory
 from tests.support.home import NO_MODEL
 
 TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")
@@ -65,13 +66,15 @@ def test_empty_and_full_results_are_json_with_offsets_on_their_timestamps(everyt
     assert json.loads(result.content[0].text) == result.structured_content
 
 
-def test_replies_stay_within_budget_and_leave_nothing_essential_out(sqlite_home):
+def test_replies_stay_within_budget_and_leave_nothing_essential_out(sqlite_home, sized):
     ctx = sqlite_home.context(**NO_MODEL)
     client = sqlite_home.client("all", ctx)
     with ctx.write() as tx:
-        for number in range(10_000):
+        for number in range(sized(1_500, 10_000)):
             content = f"Garden note {number}. " + ('Water the "roses".\n' * 90 if number % 50 == 0 else "")
             saving.save_checked(ctx, tx, Draft(content=content.strip(), importance=0.9 if number % 50 == 0 else 0.5))
+        # Judging would take most of the time, and a few are enough to show what it adds to a reply.
+        tx[Memory].mark(tx[Memory].ids()[sized(20, 10_000) :], judged=True)
     huge = ("Roses need sun. " * 40_000)[: limits.CONTENT_CHARACTERS].strip()
     pins = [
         client.remember(content=huge)["id"],

@@ -128,11 +128,15 @@ def test_calls_are_bounded_and_an_idle_day_or_a_dry_run_makes_none(home, talker,
     assert len(chat.requests) == 7
 
 
-def test_replies_stay_within_their_budget_in_a_large_store(talker, companion):
+@pytest.mark.postgres_when_long
+def test_replies_stay_within_their_budget_in_a_large_store(talker, companion, sized):
+    trays = range(sized(1_500, 10_000))
     with talker.write() as tx:
-        tx[Memory].put(*(new_memory(talker, Draft(content=f"Seed tray {n} holds basil")) for n in range(10_000)))
+        tx[Memory].put(*(new_memory(talker, Draft(content=f"Seed tray {n} holds basil")) for n in trays))
+        # Judging them all would take most of the time.
+        tx[Memory].mark(tx[Memory].ids()[sized(20, 10_000) :], judged=True)
     save(talker, "Basil needs sun and water. " * 18_500, importance=1)
-    say(talker, *(f"I planted basil in tray {n} yesterday." for n in range(200)), at=TUESDAY)
+    say(talker, *(f"I planted basil in tray {n} yesterday." for n in range(sized(60, 200))), at=TUESDAY)
 
     night.run_if_free(talker, lambda: False)
 

@@ -5,6 +5,8 @@ How often silence is right is measured in tests/recall and in the benchmarks.
 
 import json
 
+import pytest
+
 from tests.support.chatting import Person
 from tests.support.crawl import Crawler
 
@@ -21,6 +23,7 @@ def answers(served, upstream, key, query):
     return {name: crawler.seen[name] for name in SEARCHES} | {name: done.stdout for name, done in printed.items()}
 
 
+@pytest.mark.postgres_when_long
 def test_every_search_dates_its_hits_and_can_stay_silent(served, upstream):
     person = Person(served, "local")
     tools = served.mcp(person.key)

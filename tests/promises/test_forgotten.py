@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from remembrancer.memory import lifecycle
 from remembrancer.nightly import night
 from remembrancer.records.catalogue import record_types
@@ -117,6 +119,7 @@ def test_what_is_forgotten_shows_nowhere_and_what_is_erased_is_nowhere(served, u
     record_property("ways out that showed it", len(showing))
 
 
+@pytest.mark.postgres_when_long
 def test_a_fact_that_no_two_ways_in_put_alike_shows_nowhere_once_one_of_them_is_forgotten(served, upstream, tmp_path):
     home, ctx, person = served.home, served.ctx, Person(served, "local")
     tools = served.mcp(person.key, "/mcp/all")

@@ -97,7 +97,7 @@ def check_history(history, memories, messages):
 
 
 def test_eight_processes_killed_at_random_lose_nothing(home, tmp_path, sized, record_property):
-    folder, kills = tmp_path / "history", sized(25, 500)
+    folder, kills = tmp_path / "history", sized(12, 500)
     folder.mkdir()
 
     kill_at_random(home, folder, kills)

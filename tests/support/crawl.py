@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections import defaultdict
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import get_origin
 
 from fastapi.routing import iter_route_contexts
@@ -73,8 +74,7 @@ class Crawler:
                 self._note(name, text, not (result.is_error and re.search("is required|cannot be", text)))
 
     def routes(self, ids=(), *, writing=False, **values):
-        app = create_app(self.served.ctx, Addresses.of(self.served.ctx.settings, "127.0.0.1", self.served.port))
-        for route in iter_route_contexts(app.routes):
+        for route in self._routes:
             if route.path.startswith(_NOT_CRAWLED):
                 continue
             names = _parameters(route.dependant) if getattr(route, "dependant", None) else {}
@@ -83,6 +83,11 @@ class Crawler:
                 if writing or method == "GET" or route.path.startswith("/v1"):
                     for each in [None, *ids] if takes_id else [None]:
                         self._request(method, route.path, names, each, ids, self.values | values)
+
+    @cached_property
+    def _routes(self):
+        app = create_app(self.served.ctx, Addresses.of(self.served.ctx.settings, "127.0.0.1", self.served.port))
+        return list(iter_route_contexts(app.routes))
 
     def _request(self, method, path, names, item_id, ids, values):
         values = values | {"confirm": values.get("namespace", "default")}

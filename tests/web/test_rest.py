@@ -111,6 +111,7 @@ def test_an_export_imports_as_another_user_and_undoes(served, user, api):
         assert contents(other) == []
 
 
+@pytest.mark.postgres_when_long
 def test_generated_requests_cause_no_server_error(served, user, tmp_path):
     sample.fill(served.home, served.ctx.acting_as(Caller(user)))
     key = served.key(user)

@@ -45,7 +45,9 @@ def assert_holds(ctx, archive):
 def test_a_store_of_each_format_opens_whole(home, version, request):
     engine = "postgres" if home.database_url else "sqlite"
     if home.database_url:
-        psql = [request.getfixturevalue("cluster").programs / "psql", "-q", "-v", "ON_ERROR_STOP=1", home.database_url]
+        cluster = request.getfixturevalue("cluster")
+        cluster.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public", home.database_url.rpartition("/")[2])
+        psql = [cluster.programs / "psql", "-q", "-v", "ON_ERROR_STOP=1", home.database_url]
         subprocess.run(psql, input=frozen(version, "postgres.store"), check=True, stdout=subprocess.DEVNULL)
     else:
         home.path.mkdir()

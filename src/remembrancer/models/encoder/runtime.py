@@ -63,7 +63,7 @@ def _open(graph: Path, *, optimise: bool, small: bool) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Failures come as exceptions.
     # Left at its default, the runtime pins threads to cores and ignores the process's own affinity.
-    options.intra_op_num_threads = 1 if small else _cores()
+    options.intra_op_num_threads = 1 if small else _threads()
     # A small graph is run seldom, and should keep no memory in between.
     options.enable_cpu_mem_arena = not small
     # Waiting busily between steps is fast, but only briefly and never after a run: others need the cores too.
@@ -77,5 +77,8 @@ def _open(graph: Path, *, optimise: bool, small: bool) -> Any:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"], enable_fallback=False)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # The usual way to limit numerical libraries. Threads that outnumber the free cores mostly wait for each other.
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return min(cores, int(limit) or cores) if limit.isdecimal() else cores
