@@ -7,7 +7,7 @@ from typing import Any
 
 from typer.main import get_command
 
-from remembrancer.cli.app import app
+from remembrancer.cli.app import app_for
 from remembrancer.mcp.toolsets.catalogue import load_toolset
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -56,7 +56,7 @@ def _argument(parameter: Any) -> str:
 
 def commands() -> Iterator[str]:
     yield "\n| Command | What it does | Options |\n|---|---|---|"
-    for name, command in _leaves(get_command(app)):
+    for name, command in _leaves(get_command(app_for())):
         arguments = [_argument(each) for each in command.params if each.param_type_name == "argument"]
         options = [f"`{each.opts[0]}`" for each in command.params if each.param_type_name == "option"]
         summary = " ".join(command.help.partition("\n\n")[0].split())

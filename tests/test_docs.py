@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from remembrancer.cli.app import app
+from remembrancer.cli.app import app_for
 from remembrancer.settings import Settings
 from scripts import reference
 
@@ -53,7 +53,7 @@ def test_links_lead_somewhere():
 def test_every_command_shown_exists_with_its_options(page):
     mentioned = [shlex.split(each) for each in re.findall(r"`remembrancer ([a-z][^`]*)`", text(page))]
     for words in commands(page) + mentioned:
-        command = get_command(app)
+        command = get_command(app_for())
         assert words[0] in command.commands, words
         while words and words[0] in getattr(command, "commands", ()):
             command = command.commands[words.pop(0)]

@@ -3,8 +3,8 @@
 import json
 import os
 import re
-import sys
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -14,6 +14,7 @@ import tzlocal
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
 from remembrancer.errors import SettingsError
+from remembrancer.home import home_folder
 from remembrancer.spelling import meant
 
 DEFAULT_EMBEDDING_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
@@ -95,8 +96,8 @@ class Settings(BaseModel):
 
 def load_settings(home: str | Path | None = None, **overrides: Any) -> Settings:
     """Read the settings. Arguments beat the environment, which beats the file."""
-    _refuse_misspelt_variables()
-    folder = _home_folder(home or os.environ.get("REMEMBRANCER_HOME"))
+    refuse_misspelt_variables(os.environ)
+    folder = home_folder(home)
     file = folder / "config.toml"
     try:
         return Settings(**{**_read_file(file), **_read_environment(), **overrides, "home": folder})
@@ -106,22 +107,10 @@ def load_settings(home: str | Path | None = None, **overrides: Any) -> Settings:
         raise SettingsError(f"Check {file} and the REMEMBRANCER_ variables. {problems}") from None
 
 
-def _home_folder(named: str | Path | None) -> Path:
-    folder = Path(named or platformdirs.user_data_path("remembrancer", appauthor=False)).expanduser()
-    if sys.platform == "win32":
-        from remembrancer.windows_home import WindowsHome
-
-        windows = WindowsHome(Path.home(), platformdirs.user_data_path())
-        # Clients' entries spell the home out, so they must follow the store when it moves.
-        if folder in (windows.former, windows.folder):
-            return windows.settle()
-    return folder
-
-
-def _refuse_misspelt_variables() -> None:
+def refuse_misspelt_variables(environment: Mapping[str, str]) -> None:
     """Ignoring one could put memories in the wrong store. A name that is like no setting is someone else's."""
     known = [name.upper() for name in Settings.model_fields]
-    for variable, value in os.environ.items():
+    for variable, value in environment.items():
         prefix, _, name = variable.partition("_")
         if not value or (prefix == _PREFIX and name in known) or _OTHER_VARIABLES.fullmatch(name):
             continue

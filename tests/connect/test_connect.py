@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from mcp import StdioServerParameters
 from typer.testing import CliRunner
 
-from remembrancer.cli.app import app
+from remembrancer.cli.app import app_for
 from remembrancer.connect import jsonc, launch, remotes
 from remembrancer.connect.catalogue import known_clients
 from remembrancer.connect.hook_entries import entries_of
@@ -107,7 +107,7 @@ def connect(clients, monkeypatch):
 
 
 def run(*arguments, input=None):
-    result = CliRunner().invoke(app, ["connect", *arguments], input=input, catch_exceptions=False)
+    result = CliRunner().invoke(app_for(), ["connect", *arguments], input=input, catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
 

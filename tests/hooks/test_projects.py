@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from mcp import StdioServerParameters
 from typer.testing import CliRunner
 
-from remembrancer.cli.app import app
+from remembrancer.cli.app import app_for
 from remembrancer.errors import Forbidden, RemembrancerError
 from remembrancer.memory import editing, lifecycle, project_upkeep, runs
 from remembrancer.memory.projects import project_at, project_of
@@ -37,7 +37,7 @@ def apps(tmp_path):
 @pytest.fixture
 def projects(sqlite_home, monkeypatch):
     monkeypatch.setenv("REMEMBRANCER_HOME", str(sqlite_home.path))
-    return lambda *words: CliRunner().invoke(app, ["projects", *map(str, words)], catch_exceptions=False).stdout
+    return lambda *words: CliRunner().invoke(app_for(), ["projects", *map(str, words)], catch_exceptions=False).stdout
 
 
 def delete(folder):

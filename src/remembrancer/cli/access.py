@@ -24,9 +24,10 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = DEFAULT_HOST, port: Port = DEFAULT_PORT
 ) -> None:
     """Serve MCP, the admin page, the REST API and the gateway over HTTP."""
+    from remembrancer.cli.services import answering_commands
     from remembrancer.web import server
 
-    with opened() as ctx:
+    with opened() as ctx, answering_commands(ctx.settings.home, ctx):
         server.serve(ctx, host, port)
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from remembrancer.cli.visit import current_visit
 from remembrancer.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -39,15 +40,24 @@ def opened(namespace: str | None = None, project: str | None = None, *, download
     """The store, as the user `local`. A command passes the namespace and project that it was given, to be checked."""
     from remembrancer.cli import output
     from remembrancer.memory.listing import unknown_place
-    from remembrancer.upkeep import settling
 
-    ctx = open_local(download=download)
-    try:
+    visit = current_visit()
+    with nullcontext(visit.ctx) if visit else _own_store(download) as ctx:
         notice = unknown_place(ctx, namespace, project)
         yield ctx
         if notice:
             output.warn(notice)
-        settling.finish(ctx)
+
+
+@contextmanager
+def _own_store(download: bool) -> Iterator[Context]:
+    ctx = open_local(download=download)
+    try:
+        yield ctx
+        if ctx.store.was_settled:
+            from remembrancer.upkeep import settling
+
+            settling.finish(ctx)
     finally:
         ctx.store.close()
 

@@ -10,10 +10,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
+
+from remembrancer.cli.visit import current_visit
 
 if TYPE_CHECKING:
     from zoneinfo import ZoneInfo
+
+    from rich.console import Console
 
     from remembrancer.context import Progress
     from remembrancer.records.items import Memory
@@ -26,7 +30,7 @@ _INTERNAL_FIELDS = frozenset(
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2, default=_plain))
+    _print(json.dumps(value, ensure_ascii=False, indent=2, default=_plain))
 
 
 def report(as_json: bool, value: Any, text: str) -> None:
@@ -50,11 +54,17 @@ def _plain(value: Any) -> Any:
 
 
 def say(text: str = "") -> None:
-    print(_CONTROL.sub("", text))
+    _print(_CONTROL.sub("", text))
 
 
 def warn(text: str) -> None:
-    print(_CONTROL.sub("", text), file=sys.stderr)
+    visit = current_visit()
+    print(_CONTROL.sub("", text), file=visit.warned if visit else sys.stderr)
+
+
+def _print(text: str) -> None:
+    visit = current_visit()
+    print(text, file=visit.printed if visit else sys.stdout)
 
 
 def preview(text: str, length: int = _PREVIEW) -> str:
@@ -76,22 +86,31 @@ def count(number: int, one: str, many: str | None = None) -> str:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = "Nothing to show.") -> None:
     """A cell's lines after the first are dimmed. Only cells with spaces wrap, so ids stay whole."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     cells = [[_CONTROL.sub("", str(cell)) for cell in row] for row in rows]
     if not cells:
         say(empty)
         return
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
     grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, show_header=any(headers))
     for at, header in enumerate(headers):
         grid.add_column(header, overflow="fold", no_wrap=all(" " not in row[at] and row[at].isascii() for row in cells))
     for row in cells:
         parts = [cell.partition("\n") for cell in row]
         grid.add_row(*(Text.assemble(first, (gap + rest, "dim")) for first, gap, rest in parts))
-    Console().print(grid)
+    _console().print(grid)
+
+
+def _console() -> Console:
+    from rich.console import Console
+
+    if not (visit := current_visit()):
+        return Console()
+    # All is stated, or Rich would go by the server's surroundings. A table has no use for the height.
+    styles: Literal["standard"] | None = "standard" if visit.is_styled else None
+    return Console(file=visit.printed, width=visit.columns, height=25, color_system=styles, legacy_windows=False)
 
 
 def memory_table(memories: Iterable[Memory], zone: ZoneInfo, *, empty: str = "No memories.") -> None:

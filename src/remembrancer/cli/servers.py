@@ -29,7 +29,7 @@ def mcp(
     namespace = None if url and namespace is None else Caller().shared_namespace(namespace)
     # Importing makes many objects and no garbage, so collecting meanwhile would only delay the handshake.
     gc.disable()
-    from remembrancer.coding.services import answering_commands
+    from remembrancer.cli.services import answering_commands
     from remembrancer.mcp.stdio import serve_stdio
     from remembrancer.mcp.toolsets.catalogue import load_toolset
 
@@ -42,8 +42,8 @@ def mcp(
 
 
 def _relay(tools: Tools, namespace: str | None, client: str, url: str) -> NoReturn:
+    from remembrancer.cli.services import answering_commands
     from remembrancer.coding.remote import Remote
-    from remembrancer.coding.services import answering_commands
     from remembrancer.mcp import relay, stdio
     from remembrancer.settings import load_settings
 

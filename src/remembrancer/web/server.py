@@ -12,7 +12,6 @@ import uvicorn
 
 from remembrancer.access import sign_ins
 from remembrancer.background import Worker
-from remembrancer.coding.services import answering_commands
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput, ModelError
 from remembrancer.web.addresses import Addresses
@@ -27,7 +26,7 @@ def serve(ctx: Context, host: str, port: int) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     # The SDK's own warnings quote the messages that it rejects.
     logging.getLogger("mcp").setLevel(logging.CRITICAL)
-    with _bind(host, port) as listener, answering_commands(ctx.settings.home, ctx):
+    with _bind(host, port) as listener:
         addresses = Addresses.of(ctx.settings, host, listener.getsockname()[1])
         worker = Worker(ctx)
         worker.start()
