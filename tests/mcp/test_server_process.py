@@ -32,6 +32,7 @@ def with_embedder(code):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.postgres_when_long
 def test_the_python_client_calls_all_ten_tools(home, mode):
     server = home.server(mode=mode)
     saved, found, *_ = [server.call(tool, **arguments) for tool, arguments in EVERY_COMPANION_TOOL]

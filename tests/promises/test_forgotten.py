@@ -155,12 +155,16 @@ def test_a_fact_that_no_two_ways_in_put_alike_shows_nowhere_once_one_of_them_is_
 def test_erasing_from_a_well_used_store_leaves_no_bytes(sqlite_home):
     # Pages that SQLite has split and rebalanced keep stale copies of rows.
     ctx = sqlite_home.context(**NO_MODEL)
-    tools, holder = Tools(ctx), sqlite_home.server(**NO_MODEL)
+    tools = Tools(ctx)
     ids = [
         tools.remember(content=f"{'quokka' if n % 4 == 0 else 'wombat'}{n * 7919 % 1000} " * (n % 40 + 1))["id"]
         for n in range(400)
     ]
-    holder.wake_up()
+    with ctx.write() as tx:
+        # Judging them would take most of the time. This rewrites each row as judging does.
+        tx[Memory].mark(ids, judged=True)
+    # A second process holds the store open.
+    sqlite_home.server(**NO_MODEL).wake_up()
     with ctx.write() as tx:
         lifecycle.erase_items(ctx, tx, list(tx[Memory].get_many(ids[4::4]).values()))
 

@@ -1,5 +1,7 @@
 """No tool or route shows or changes what belongs to another user, namespace or agent."""
 
+import pytest
+
 from remembrancer.access import keys
 from remembrancer.nightly import night
 from remembrancer.records.caller import Caller
@@ -82,6 +84,7 @@ def test_another_user_and_a_confined_key_reach_nothing(served, upstream, record_
     record_property("tools and routes", len(crawler.seen))
 
 
+@pytest.mark.postgres_when_long
 def test_a_read_only_key_reads_everything_and_changes_nothing(served, upstream):
     ctx, ids = fill_vault(served)
     key = served.key("owner", ["vault", "agent:scout"], read_only=True)
@@ -97,6 +100,7 @@ def test_a_read_only_key_reads_everything_and_changes_nothing(served, upstream):
     assert {table for table, _ in changed} <= {"credentials"}
 
 
+@pytest.mark.postgres_when_long
 def test_only_a_recall_that_names_the_agent_searches_its_memory(served):
     key = served.key()
     served.mcp(key, "/mcp/workspace").store(content="The spare key is hidden by a quokka", agent_id="scout")
