@@ -8,7 +8,7 @@ import apsw
 import platformdirs
 import pytest
 
-from remembrancer import settings
+from remembrancer import home
 from remembrancer.errors import SettingsError
 from remembrancer.settings import load_settings
 from remembrancer.storage.sqlite.engine import FILE_NAME
@@ -95,8 +95,8 @@ def test_a_store_moves_whole_and_no_other_can_start_in_its_place(windows, privat
 def test_a_client_that_names_the_former_home_follows_the_store(windows, monkeypatch):
     make_store(windows.former, "kept")
     (windows.former / "config.toml").write_text("backups_kept = 3")
-    monkeypatch.setattr(settings, "sys", type(sys)("sys"))
-    monkeypatch.setattr(settings.sys, "platform", "win32", raising=False)
+    monkeypatch.setattr(home, "sys", type(sys)("sys"))
+    monkeypatch.setattr(home.sys, "platform", "win32", raising=False)
     monkeypatch.setattr(Path, "home", lambda: windows.profile)
     monkeypatch.setattr(platformdirs, "user_data_path", lambda name="", **_: windows.local_app_data / name)
     found = load_settings(windows.former)

@@ -18,7 +18,7 @@ def home_folder(named: str | Path | None = None) -> Path:
     return folder
 
 
-def _data_folder(name: str | None = None) -> Path:
+def _data_folder(name: str = "") -> Path:
     import platformdirs
 
     return platformdirs.user_data_path(name, appauthor=False)
