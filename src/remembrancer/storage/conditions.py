@@ -33,6 +33,8 @@ class Condition:
 
 
 NEVER = Condition(("1 = 0",))
+# Without these very words SQLite would not use the partial index of messages.
+IN_A_PROJECT = Condition(("project <> ''",))
 
 
 def where(sql: str, *parameters: Any) -> Condition:
@@ -78,6 +80,8 @@ def matching(wanted: Filter, kind: Kind = "memory") -> Condition:
             condition &= where(f"about_at {comparison} ?", bound)
     if wanted.projects and kind != "moment":
         condition &= equal(project=list(wanted.projects))
+        if kind == "message" and "" not in wanted.projects:
+            condition &= IN_A_PROJECT
     elif wanted.projects and "" not in wanted.projects:
         return NEVER
     memory_only = _memory_conditions(wanted)

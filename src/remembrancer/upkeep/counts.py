@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import accumulate, pairwise
+from operator import attrgetter
+from typing import Any
 
 from remembrancer.context import Context
 from remembrancer.memory import fading
@@ -93,19 +95,27 @@ def totals(ctx: Context) -> Totals:
 def breakdown(ctx: Context, wanted: Filter) -> Breakdown:
     wanted = ctx.caller.confine(wanted)
     with ctx.read() as tx:
-        total = memory_queries.count(tx, wanted)
-        by_age = _by_age(total, lambda days: memory_queries.count_saved_after(tx, wanted, ctx.now() - timedelta(days)))
-        return Breakdown(
-            total=total,
-            recalled=memory_queries.count_recalled(tx, wanted),
-            sweep_candidates=tx[Memory].count(fading.sweep_candidates(ctx, wanted)),
-            by_type=memory_queries.tally(tx, wanted, "type"),
-            by_memory_type=memory_queries.tally(tx, wanted, "memory_type"),
-            by_project=memory_queries.tally(tx, wanted, "project"),
-            by_scope=memory_queries.tally(tx, wanted, "scope"),
-            by_domain=memory_queries.tally(tx, wanted, "domain"),
-            by_age=by_age,
-        )
+        groups = memory_queries.groups(tx, wanted, [ctx.now() - timedelta(days) for days in AGE_BANDS.values()])
+        sweep_candidates = tx[Memory].count(fading.sweep_candidates(ctx, wanted))
+
+    def by(column: str) -> dict[Any, int]:
+        found = Counter[Any]()
+        for group in sorted(groups, key=attrgetter(column)):
+            found[getattr(group, column)] += group.memories
+        return dict(found.most_common())
+
+    ages = by("saved_after")
+    return Breakdown(
+        total=sum(each.memories for each in groups),
+        recalled=by("was_recalled").get(True, 0),
+        sweep_candidates=sweep_candidates,
+        by_type=by("type"),
+        by_memory_type=by("memory_type"),
+        by_project=by("project"),
+        by_scope=by("scope"),
+        by_domain=by("domain"),
+        by_age={band: ages.get(len(AGE_BANDS) - at, 0) for at, band in enumerate([*AGE_BANDS, OLDEST_BAND])},
+    )
 
 
 def summary(ctx: Context, wanted: Filter) -> Counts:

@@ -1,5 +1,6 @@
 """Candidates for recall. The indexes only say which passages are worth scoring."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from remembrancer.storage.conditions import Condition, equal, matching, where
 from remembrancer.storage.engine import Code, Numbers, Row
 from remembrancer.storage.index.indexer import SEARCHABLE
 from remembrancer.storage.index.passages import ONLY_QUESTIONS, Description
+from remembrancer.storage.queries import overview_queries, project_queries
 from remembrancer.storage.transaction import Transaction
 
 # A common term costs the most and says the least, so at first only its newest passages are read.
@@ -81,6 +83,7 @@ class Search:
 
     def __init__(self, tx: Transaction, wanted: Filter, kinds: Sequence[Kind], only: Condition | None = None) -> None:
         self._tx = tx
+        self._wanted = wanted
         self._partitions = [
             each for each in tx.index.partitions() if each.kind in kinds and wanted.covers(each.namespace)
         ]
@@ -115,9 +118,8 @@ class Search:
         def best(count: int, among: Sequence[int] | None) -> list[int]:
             per_term = max(_POSTINGS_PER_TERM, count) if among is None else None
             if per_term not in rankings:
-                rankings[per_term] = self._ranked_by_terms(weights, per_term)
-            ranked = rankings[per_term]
-            found: list[int] = (ranked if among is None else ranked[np.isin(ranked, among)])[:count].tolist()
+                rankings[per_term] = self._ranked_by_terms(weights, per_term, among)
+            found: list[int] = rankings[per_term][:count].tolist()
             return found
 
         return self._best_allowed(best, limit, items) if weights and self else []
@@ -173,20 +175,22 @@ class Search:
     def codes(self, numbers: Sequence[int]) -> dict[int, Code]:
         return self._tx.connection.vectors.fetch(numbers)
 
-    def _ranked_by_terms(self, weights: dict[str, float], per_term: int | None) -> Numbers:
+    def _ranked_by_terms(self, weights: dict[str, float], per_term: int | None, among: Sequence[int] | None) -> Numbers:
         text = self._tx.connection.text
         lists = [
             each for partition in self._partitions for each in text.postings(partition.number, list(weights), per_term)
         ]
         gains = np.repeat(list(weights.values()) * len(self._partitions), [len(each) for each in lists])
-        numbers, inverse = np.unique(np.concatenate(lists), return_inverse=True)
-        return numbers[np.lexsort((-numbers, -np.bincount(inverse, gains, len(numbers))))]
+        holders = np.concatenate(lists)
+        kept = slice(None) if among is None else np.isin(holders, among)
+        numbers, inverse = np.unique(holders[kept], return_inverse=True)
+        return numbers[np.lexsort((-numbers, -np.bincount(inverse, gains[kept], len(numbers))))]
 
     def _best_allowed(
         self, best: Callable[[int, Sequence[int] | None], list[int]], limit: int, items: int
     ) -> list[Passage]:
         # Most filters exclude little, so look at the top first, and list all that is allowed only if that fails.
-        count, among = limit + 4, None
+        count, among = limit + 4, self._all_allowed
         while True:
             numbers = best(count, among)
             allowed = self.passages(numbers)
@@ -194,10 +198,27 @@ class Search:
             if is_enough or len(numbers) < count:
                 return found
             is_narrow = len(allowed) < min(limit, count // 2)
-            if among is None and is_narrow and 8 * count * _LOOK_UP_COST > self._size:
+            if among is None and is_narrow and (8 * count * _LOOK_UP_COST > self._size or self._is_short_list(limit)):
                 count, among = limit + 4, self._everything_allowed()
             else:
                 count *= 8
+
+    def _is_short_list(self, limit: int) -> bool:
+        """Whether an index of projects or types lists what is allowed sooner than looking further down finds enough."""
+        most = math.isqrt(_LOOK_UP_COST * limit * self._size)
+        return sum(self._rows_to_list(kind, most) for kind in self._allowed) < most
+
+    def _rows_to_list(self, kind: Kind, most: int) -> int:
+        wanted, tx = self._wanted, self._tx
+        if kind == "message" and wanted.projects and "" not in wanted.projects:
+            return project_queries.messages_in(tx, wanted.projects, most)
+        indexed: dict[overview_queries.Dimension, Sequence[str]] = {"project": wanted.projects, "type": wanted.types}
+        counts = [sum(each.passages for each in self._partitions if each.kind == kind)]
+        for dimension, values in indexed.items():
+            if values and kind == "memory":
+                tally = overview_queries.tally(tx, wanted, dimension)
+                counts.append(sum(tally[each] for each in values))
+        return min(counts)
 
     def _everything_allowed(self) -> list[int]:
         if self._all_allowed is None:

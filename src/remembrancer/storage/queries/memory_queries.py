@@ -1,10 +1,9 @@
 """Lists and counts of memories."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Revision
@@ -14,7 +13,6 @@ from remembrancer.storage.transaction import Transaction
 
 Order = Literal["recency", "importance"]
 Place = tuple[float | int | str, ...]
-Dimension = Literal["type", "memory_type", "project", "scope", "domain", "status", "namespace"]
 
 _SORT_COLUMNS: dict[Order, tuple[str, ...]] = {
     "recency": ("about_at", "id"),
@@ -27,6 +25,18 @@ class Namespace:
     name: str
     created_at: datetime
     count: int
+
+
+class Group(NamedTuple):
+    type: str
+    memory_type: str
+    project: str
+    scope: str
+    domain: str
+    was_recalled: bool
+    # How many of the given moments came before they were saved.
+    saved_after: int
+    memories: int
 
 
 def pins(tx: Transaction, wanted: Filter) -> list[Memory]:
@@ -42,9 +52,9 @@ def unpinned(tx: Transaction, wanted: Filter, limit: int, offset: int) -> list[M
 def leading_on_topic(tx: Transaction, memory: Memory, least_need: float, limit: int) -> list[Memory]:
     """The most needed current memories of this one's place and topic."""
     place = Filter(namespaces=(memory.namespace,), projects=(memory.project,))
-    return tx[Memory].select(
-        matching(place) & where("topic = ? AND need >= ?", memory.topic, least_need), order="need DESC", limit=limit
-    )
+    # Without `need > 0` the partial index would not apply.
+    leading = where("need > 0 AND topic = ? AND need >= ?", memory.topic, least_need)
+    return tx[Memory].select(matching(place) & leading, order="need DESC", limit=limit)
 
 
 def last_edit(tx: Transaction) -> datetime | None:
@@ -87,18 +97,11 @@ def count(tx: Transaction, wanted: Filter) -> int:
     return tx[Memory].count(matching(wanted))
 
 
-def tally(tx: Transaction, wanted: Filter, dimension: Dimension) -> dict[str, int]:
-    """Counts by one column, largest first. A missing value counts under ""."""
-    rows = tx[Memory].values(f"coalesce({dimension}, ''), count(*)", matching(wanted), "GROUP BY 1")
-    return dict(Counter(dict(sorted(rows))).most_common())
-
-
-def count_recalled(tx: Transaction, wanted: Filter) -> int:
-    return tx[Memory].count(matching(wanted) & where("recall_count > 0"))
-
-
-def count_saved_after(tx: Transaction, wanted: Filter, moment: datetime) -> int:
-    return tx[Memory].count(matching(wanted) & where("created_at > ?", moment))
+def groups(tx: Transaction, wanted: Filter, moments: Sequence[datetime]) -> list[Group]:
+    """Every count of a breakdown, from one reading of the rows."""
+    saved_after = " + ".join(f"CASE WHEN created_at > {to_column(each)} THEN 1 ELSE 0 END" for each in moments)
+    columns = f"type, memory_type, project, scope, coalesce(domain, ''), recall_count > 0, {saved_after}, count(*)"
+    return list(map(Group._make, tx[Memory].values(columns, matching(wanted), "GROUP BY 1, 2, 3, 4, 5, 6, 7")))
 
 
 def namespaces(tx: Transaction, wanted: Filter) -> list[Namespace]:

@@ -49,12 +49,23 @@ def everyone(tx: Transaction, wanted: Filter) -> list[Named]:
 
 def known_names(tx: Transaction, namespace: str, shorts: Collection[str]) -> list[tuple[str, str, Basis]]:
     """(name, short name, basis), for each of these short names that a current memory has."""
-    if not shorts:
-        return []
-    condition = where("e.short = ANY(?)", sorted(shorts)) & matching(Filter(namespaces=(namespace,)))
-    some = f"SELECT e.name, e.short, e.basis {_FROM} AND {condition.sql} LIMIT ?"
-    sql = f"SELECT DISTINCT name, short, basis FROM ({some}) AS known"
-    return tx.connection.execute(sql, [tx.user, *condition.parameters, _MOST])
+    current, left = matching(Filter(namespaces=(namespace,))), sorted(shorts)
+
+    def first(condition: Condition) -> tuple[str, str, Basis] | None:
+        condition &= current
+        sql = f"SELECT e.name, e.short, e.basis {_FROM} AND {condition.sql} ORDER BY e.short, e.name, e.basis LIMIT 1"
+        return next(iter(tx.connection.execute(sql, [tx.user, *condition.parameters])), None)
+
+    # Steps from one form to the next along an index, since thousands of memories may name the same person.
+    found = []
+    while left and (form := first(equal(short=left))):
+        left = [each for each in left if each > form[1]]
+        while form:
+            found.append(form)
+            name, short, basis = form
+            form = first(where("e.short = ? AND e.name = ? AND e.basis > ?", short, name, basis))
+            form = form or first(where("e.short = ? AND e.name > ?", short, name))
+    return found
 
 
 _FROM = "FROM namings e CROSS JOIN memories m WHERE e.user_id = ? AND m.user_id = e.user_id AND m.id = e.memory_id"

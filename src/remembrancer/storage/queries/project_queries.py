@@ -1,5 +1,6 @@
 """Queries on projects."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -7,12 +8,9 @@ from remembrancer.records.base import Record
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Message
 from remembrancer.records.projects import Checkout
-from remembrancer.storage.conditions import matching, where
+from remembrancer.storage.conditions import IN_A_PROJECT, equal, matching
 from remembrancer.storage.rows import to_time
 from remembrancer.storage.transaction import Transaction
-
-# Without these very words SQLite would not use the partial index.
-IN_A_PROJECT = where("project <> ''")
 
 
 class Use(NamedTuple):
@@ -33,6 +31,12 @@ def uses(tx: Transaction, wanted: Filter) -> list[Use]:
         "GROUP BY project",
     )
     return [Use(project, memories, sessions, to_time(at)) for project, memories, sessions, at in saved + logged]
+
+
+def messages_in(tx: Transaction, projects: Sequence[str], at_most: int) -> int:
+    condition = equal(project=list(projects)) & IN_A_PROJECT
+    sql = f"SELECT count(*) FROM (SELECT 1 FROM messages WHERE user_id = ? AND {condition.sql} LIMIT ?) AS found"
+    return int(tx.connection.execute(sql, [tx.user, *condition.parameters, at_most])[0][0])
 
 
 def names_in_use(tx: Transaction) -> list[str]:

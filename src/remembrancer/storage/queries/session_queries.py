@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from remembrancer.records.filters import Allowance, Filter
 from remembrancer.records.items import Memory, Message
 from remembrancer.records.turns import Turn
-from remembrancer.storage.conditions import Condition, allowed, equal, in_namespaces, matching, where
-from remembrancer.storage.queries.project_queries import IN_A_PROJECT
+from remembrancer.storage.conditions import IN_A_PROJECT, Condition, allowed, equal, in_namespaces, matching, where
 from remembrancer.storage.rows import to_time
 from remembrancer.storage.transaction import Transaction
 

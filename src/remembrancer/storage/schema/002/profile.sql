@@ -1,5 +1,6 @@
 CREATE INDEX memories_by_need ON memories (user_id, namespace, topic, need, about_at)
 WHERE status = 'active' AND (project = '' OR sensitive >= 0.5);
+CREATE INDEX memories_leading ON memories (user_id, namespace, status, project, topic, need) WHERE need > 0;
 CREATE INDEX memories_boundaries ON memories (user_id, namespace, status, type, about_at) WHERE type = 'boundary';
 
 CREATE TABLE namings (
@@ -18,6 +19,7 @@ CREATE TABLE namings (
 );
 CREATE INDEX namings_by_memory ON namings (user_id, memory_id);
 CREATE INDEX namings_by_short ON namings (user_id, short, role);
+CREATE INDEX namings_by_form ON namings (user_id, short, name, basis);
 CREATE INDEX namings_by_role ON namings (user_id, role, short);
 CREATE INDEX namings_unlinked ON namings (user_id, entity) WHERE unlinked <> '[]';
 
