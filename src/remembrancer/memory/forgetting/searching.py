@@ -66,11 +66,15 @@ def find(ctx: Context, judges: Judges, namespace: str, forgotten: Sequence[State
     nearby = Nearby(ctx, namespace, [each.text for each in forgotten if each.vector])
     for width in _WIDTHS:
         said = nearby.further(width)
+        if width > _WIDTHS[0]:
+            # A deliberate save is never hidden, and the closest few are enough to mention.
+            said = [each for each in said if hiding.may_hide(nearby.items[each.item_id])]
         likenesses = _compared(judges, forgotten, said + (_told_besides(ctx, namespace, forgotten) * (not found.near)))
         repeats = [each.said for each in likenesses if each.repeats]
         found.near += likenesses
         found.repeats += repeats
-        if len({each.item_id for each in repeats}) <= _FRUITFUL * width:
+        repeating = [nearby.items.get(item_id) for item_id in {each.item_id for each in repeats}]
+        if sum(each is None or hiding.may_hide(each) for each in repeating) <= _FRUITFUL * width:
             break
     items = [nearby.items.get(item_id) for item_id in {each.item_id for each in found.repeats}]
     found.repeats += echoing_replies(ctx, Reader(judges), [each for each in items if isinstance(each, Message)])
