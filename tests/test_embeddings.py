@@ -1,6 +1,7 @@
 """The model may be missing, slow or swapped. Saves and searches go on."""
 
 import time
+from datetime import UTC, datetime
 
 import pytest
 
@@ -90,8 +91,30 @@ def test_vectors_of_the_earlier_default_are_made_again_by_themselves_memories_fi
     monkeypatch.setattr(embeddings, "SMALL_BACKLOG", 0)
     assert "still being embedded" in memory.recall("spare key").notice
     with memory.context.read() as tx:
-        assert [each.text for each in tx.index.waiting(10)] == ["The spare key is under the fern."]
+        assert [each.text for each in tx.index.waiting(1)] == ["The spare key is under the fern."]
 
     health.embed_backlog(memory.context, bool)
     found = memory.recall("备用钥匙在哪里")
     assert (found.notice, len(found.hits)) == (None, 1)
+
+
+def test_saves_are_embedded_first_then_the_persons_own_lines_and_each_newest_first(home):
+    memory = Remembrancer(home.context(embedding_model="./no-such-model"))
+    for year in (2021, 2023, 2022):
+        day = datetime(year, 5, 1, tzinfo=UTC)
+        memory.remember(f"Saved in {year}", occurred_at=day)
+        memory.log([Line("user", f"Said in {year}", None, day), Line("assistant", f"Answered in {year}", None, day)])
+
+    with memory.context.read() as tx:
+        waiting = [each.text for each in tx.index.waiting(10)]
+
+    assert waiting == [f"{what} in {year}" for what in ("Saved", "Said", "Answered") for year in (2023, 2022, 2021)]
+
+
+def test_stats_shows_how_far_the_embedding_has_come(sqlite_home):
+    memory = Remembrancer(sqlite_home.context())
+    memory.remember("The spare key is under the fern.")
+    memory.reindex()
+    memory.log([Line("user", f"Line {number}") for number in range(3)])
+
+    assert "1 of 4 passages (25%)" in sqlite_home.run("stats").stdout

@@ -222,9 +222,16 @@ def stats(json: Json = False) -> None:
         "Messages": f"{totals.messages:,}",
         "Entities": f"{totals.entities:,}",
         "Relations": f"{totals.relationships:,}",
-        "To embed": output.count(state.backlog or 0, "passage"),
+        "Embedded": _progress(state.passages or 0, state.backlog or 0),
     }
     for name, value in rows.items():
         output.say(f"{name:<12}{value}")
     if state.problem:
         output.warn(state.problem)
+
+
+def _progress(passages: int, waiting: int) -> str:
+    done = f"{passages - waiting:,} of {output.count(passages, 'passage')}"
+    if not waiting:
+        return done
+    return f"{done} ({100 * (passages - waiting) // passages}%). A server does the rest, or `remembrancer reindex`."

@@ -22,6 +22,8 @@ class Health:
     backlog: int | None
     # Why recall is limited to keywords, if that is known without loading the model.
     problem: str | None
+    # How many passages there are, those of the backlog included.
+    passages: int | None
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,16 @@ class Reindexed:
 def health(ctx: Context) -> Health:
     with ctx.read() as tx:
         stored = tx.index.model()
-        waiting = tx.index.backlog() if ctx.caller.namespaces is None else None
+        sees_all = ctx.caller.namespaces is None
+        waiting = tx.index.backlog() if sees_all else None
+        passages = sum(each.passages for each in tx.index.partitions()) if sees_all else None
     name, problem = ctx.embeddings.name, ctx.embeddings.failure
     if stored and stored.name != name and not is_upgrade(stored.name, name):
         problem = str(mismatch(stored.name, name))
-    return Health(ctx.store.engine.name, ctx.store.engine.location, name, waiting, problem)
+    if stored and sees_all and is_upgrade(stored.name, name):
+        # They are all made again as soon as the model is loaded.
+        waiting = passages
+    return Health(ctx.store.engine.name, ctx.store.engine.location, name, waiting, problem, passages)
 
 
 def index_problems(ctx: Context) -> list[str]:

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from remembrancer.records.items import Kind, Memory, Message, Moment, Searchable
 from remembrancer.storage.conditions import where
-from remembrancer.storage.engine import Code, Connection, Partition, PassageTerms, Row
+from remembrancer.storage.engine import Code, Connection, Partition, PassageTerms
 from remembrancer.storage.index.passages import Description, describe, name_of, thread_of
+from remembrancer.storage.rows import to_column
 
 SEARCHABLE: dict[Kind, type[Searchable]] = {"memory": Memory, "moment": Moment, "message": Message}
 
@@ -87,16 +88,14 @@ class Index:
         return bool(self._execute(sql, [self._user, item_id])[0][0])
 
     def waiting(self, limit: int, item_id: str | None = None) -> list[Waiting]:
-        """The newest passages that have no vector: those of memories and moments before those of messages."""
+        """Passages with no vector: those of saves, then the person's own lines, then replies, each newest first."""
         # The sum keeps one item's search off the index of the whole backlog.
         condition = where("item_id = ? AND embedded + 0 = 0", item_id) if item_id else where("embedded = 0")
+        order = "number DESC" if item_id else "urgency DESC, dated_at DESC, number DESC"
+        sql = f"""SELECT number, shelf, item_id, start, stop FROM passages
+                  WHERE user_id = ? AND {condition.sql} ORDER BY {order} LIMIT ?"""
+        rows = self._execute(sql, [self._user, *condition.parameters, limit])
         kinds = {partition.number: partition.kind for partition in self.partitions()}
-        saved = where("shelf + 0 = ANY(?)", [number for number, kind in kinds.items() if kind != "message"])
-        rows: list[Row] = []
-        for each in (condition,) if item_id else (condition & saved, condition):
-            sql = f"""SELECT number, shelf, item_id, start, stop FROM passages
-                      WHERE user_id = ? AND {each.sql} ORDER BY number DESC LIMIT ?"""
-            rows = rows or self._execute(sql, [self._user, *each.parameters, limit])
         texts: dict[str, tuple[str, str]] = {}
         for kind in {kinds[row[1]] for row in rows}:
             speaker = "coalesce(name || ': ', '')" if kind == "message" else "''"
@@ -129,11 +128,12 @@ class Index:
                 places[partition, thread] = itertools.count(self._next_place(partition, thread))
             for part, number in zip(parts, numbers, strict=False):
                 place = next(places[partition, thread]) if thread else 0
-                rows.append((self._user, number, partition, item.id, thread, place, *part))
+                rows.append((self._user, number, partition, item.id, thread, place, *_turn(item), *part))
                 entries.append(PassageTerms(partition, number, part.terms.split()))
         self._connection.execute_many(
-            f"""INSERT INTO passages (user_id, number, shelf, item_id, thread, place, {", ".join(Description._fields)},
-                embedded) VALUES (?, ?, ?, ?, ?, ?, {"?, " * len(Description._fields)}0)""",
+            f"""INSERT INTO passages (user_id, number, shelf, item_id, thread, place, urgency, dated_at,
+                                     {", ".join(Description._fields)}, embedded)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, {"?, " * len(Description._fields)}0)""",
             rows,
         )
         self._connection.text.add(_distinct(entries))
@@ -177,6 +177,11 @@ class Index:
         sql = "INSERT INTO shelves (user_id, namespace, kind, number, passages) VALUES (?, ?, ?, ?, 0)"
         self._execute(sql, [*key, number])
         return number
+
+
+def _turn(item: Searchable) -> tuple[int, int]:
+    """Its `urgency` and `dated_at`."""
+    return int(item.role == "user") if isinstance(item, Message) else 2, to_column(item.about_at)
 
 
 def _indexed_part(item: Searchable | None) -> tuple[object, ...] | None:

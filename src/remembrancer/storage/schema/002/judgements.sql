@@ -11,5 +11,5 @@ ALTER TABLE messages ADD COLUMN notable TEXT NOT NULL DEFAULT '[]';
 CREATE INDEX messages_unjudged ON messages (user_id, created_at, position) WHERE judged = 0;
 
 -- A new store has no index tables yet.
-CREATE TABLE IF NOT EXISTS passages (user_id TEXT, self_mentions INTEGER);
+CREATE TABLE IF NOT EXISTS passages (user_id TEXT, number BIGINT, item_id TEXT, embedded INTEGER, self_mentions INTEGER);
 ALTER TABLE passages DROP COLUMN self_mentions;

@@ -23,6 +23,9 @@ CREATE TABLE passages (
     -- Counts up from 0 within the thread.
     place BIGINT NOT NULL,
     embedded INTEGER NOT NULL,
+    -- The order of embedding: what was saved (2), the person's own lines (1), then replies (0), each newest first.
+    urgency INTEGER NOT NULL,
+    dated_at BIGINT NOT NULL,
     start BIGINT NOT NULL,
     stop BIGINT NOT NULL,
     speaker TEXT,
@@ -35,7 +38,7 @@ CREATE TABLE passages (
 CREATE INDEX passages_by_item ON passages (user_id, item_id, number);
 CREATE INDEX passages_by_thread ON passages (user_id, shelf, thread, place) WHERE thread IS NOT NULL;
 CREATE INDEX passages_by_date ON passages (user_id, shelf, named_from, named_to, number) WHERE named_from IS NOT NULL;
-CREATE INDEX passages_waiting ON passages (user_id, embedded, number) WHERE embedded = 0;
+CREATE INDEX passages_waiting ON passages (user_id, embedded, urgency, dated_at, number) WHERE embedded = 0;
 
 CREATE TABLE term_counts (
     user_id TEXT NOT NULL,
