@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 class Worker:
-    """Embedding, judging and the nightly pass each have a thread, so that a slow model holds up only its own work."""
+    """Each kind of work has a thread, so that a slow model holds up only its own."""
 
     def __init__(self, ctx: Context, *, settling: float = _SETTLING_SECONDS) -> None:
         self._ctx = ctx
@@ -33,23 +33,26 @@ class Worker:
         self._stopping = threading.Event()
         self._threads = [
             threading.Thread(target=target, daemon=True, name="remembrancer-worker")
-            for target in (self._keep_embedding, self._keep_judging, self._keep_nights)
+            for target in (self._keep_embedding, self._keep_judging, self._keep_nights, self._keep_scrubbing)
         ]
         self._starting = threading.Lock()
         self._upkeep_at = 0.0
-        self._scrub_at = 0.0
+        self._erased = threading.Event()
         self._has_upgraded = False
         self._retry_at: dict[str, float] = {}
 
     def start(self) -> None:
         """Load the model and begin. Does nothing the second time."""
         if self._starting.acquire(blocking=False):
+            self._ctx.store.clear_backups_soon = self._erased.set
             self._ctx.embeddings.start()
             for thread in self._threads:
                 thread.start()
 
     def stop(self, patience: float = 2.0) -> None:
+        self._ctx.store.clear_backups_soon = None
         self._stopping.set()
+        self._erased.set()
         self._ctx.embeddings.work_waiting.set()
         self._ctx.embeddings.judging_waiting.set()
         deadline = time.monotonic() + patience
@@ -62,7 +65,6 @@ class Worker:
         wake = self._ctx.embeddings.work_waiting
         while not self._stopping.is_set():
             wake.clear()
-            _attempt(self._scrub)
             _attempt(lambda: self._ctx.store.tune_indexes(wait=False))
             _attempt(self._embed)
             self._ctx.embeddings.judging_waiting.set()
@@ -92,12 +94,16 @@ class Worker:
             _attempt(self._pass_nights)
             pause = _POLL_SECONDS
 
-    def _scrub(self) -> None:
-        if time.monotonic() >= self._scrub_at:
-            # Stands if the scrub fails, since each attempt copies every backup.
-            self._scrub_at = time.monotonic() + _BACK_OFF_SECONDS
-            self._ctx.store.engine.scrub()
-            self._scrub_at = 0.0
+    def _keep_scrubbing(self) -> None:
+        while not self._stopping.is_set():
+            pause = _POLL_SECONDS
+            try:
+                self._ctx.store.engine.scrub()
+            except Exception as error:
+                _log.warning("%s", error, exc_info=not isinstance(error, RemembrancerError))
+                pause = _BACK_OFF_SECONDS
+            self._erased.wait(pause)
+            self._erased.clear()
 
     def _embed(self) -> None:
         users = schedule.with_backlog(self._ctx)

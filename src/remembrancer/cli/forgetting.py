@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from remembrancer.context import Context
     from remembrancer.memory.forgetting.searching import Mention
-    from remembrancer.memory.lifecycle import Forgotten
+    from remembrancer.memory.lifecycle import Erased, Forgotten
     from remembrancer.memory.lifecycle.erasing import Part
     from remembrancer.memory.lifecycle.subjects import SubjectForgotten
     from remembrancer.records.items import Memory
@@ -150,7 +150,13 @@ def _erase(item_id: str, namespace: str | None, json: bool) -> None:
     from remembrancer.memory import lifecycle
 
     with opened() as ctx:
-        done = lifecycle.erase(ctx, item_id, namespace=namespace)
+        # The answer is shown first, since the backups take far longer.
+        ctx.store.clear_backups_soon = lambda: None
+        _show_erased(lifecycle.erase(ctx, item_id, namespace=namespace), json)
+        ctx.store.engine.scrub()
+
+
+def _show_erased(done: Erased, json: bool) -> None:
     if json:
         outcome = {"id": done.item.id, "status": "erased", **_left(done)}
         output.print_json(outcome | {"parts": done.parts, "kept_as_history": [each.id for each in done.spared]})

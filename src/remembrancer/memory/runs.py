@@ -1,12 +1,13 @@
 """Runs: each sweep, import and nightly pass is recorded, and can be undone."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
 from remembrancer.context import Context, Progress, no_progress
-from remembrancer.errors import InvalidInput, NotFound
+from remembrancer.errors import InvalidInput, NotFound, StorageError
 from remembrancer.memory.diary import diary_writing
 from remembrancer.memory.diary.diary_reading import days_of
 from remembrancer.memory.forgetting import citations, hiding
@@ -89,7 +90,7 @@ def undo(ctx: Context, run_id: str, progress: Progress = no_progress, *, erase: 
         with ctx.write() as tx:
             tx[Erasure].put(Erasure(id=run.id, namespace=ctx.caller.namespace(), erased_at=ctx.now()))
             tx.note_erasure()
-        ctx.store.engine.scrub()
+        ctx.store.clear_erased()
     return result
 
 
@@ -125,6 +126,9 @@ def _reverse(ctx: Context, run: Run, progress: Progress) -> Undone:
         owner, done = changes[-1].owner_id, done + len(changes)
         progress(done, total)
     ctx.embeddings.work_waiting.set()
+    # The text index may still hold the terms of what went. If this fails, the next upkeep does it.
+    with suppress(StorageError):
+        ctx.store.engine.scrub(backups=False, wait=False)
     return replace(result, left=list(dict.fromkeys(result.left)))
 
 

@@ -5,6 +5,8 @@ import uuid
 from dataclasses import dataclass
 from typing import ClassVar
 
+STEM_DIGITS = 6
+
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
@@ -26,8 +28,14 @@ class Record:
         return None
 
 
-def new_id(prefix: str) -> str:
-    return f"{prefix}_{uuid.uuid4().hex}"
+def new_id(prefix: str, stem: str = "") -> str:
+    """Ids with one stem lie together in an index, so storing many of them changes only a few of its pages."""
+    return f"{prefix}_{stem}{uuid.uuid4().hex[len(stem) :]}"
+
+
+def new_stem() -> str:
+    """Random, since an id outlives an erase and must not tell when it was made."""
+    return uuid.uuid4().hex[:STEM_DIGITS]
 
 
 def digest(*parts: object) -> str:

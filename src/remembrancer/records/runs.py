@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from remembrancer.records.base import Record
+from remembrancer.records.base import STEM_DIGITS, Record, digest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +36,12 @@ class Change(Record):
     outcome: str | None
     # The record itself, or the item that it depends on. Changes with one owner are undone together.
     owner_id: str
+
+    @staticmethod
+    def id_for(run_id: str, table: str, item_id: str) -> str:
+        """The changes of items with one stem have one stem too."""
+        stem = digest(item_id.rpartition("_")[2][:STEM_DIGITS])[:STEM_DIGITS]
+        return stem + digest(run_id, table, item_id)[STEM_DIGITS:]
 
     def after(self, first: "Change") -> "Change":
         """This change and an earlier one of the same run, as one."""

@@ -107,8 +107,14 @@ class Engine(Protocol):
 
     def users(self) -> list[str]: ...
 
-    def scrub(self) -> None:
-        """Clear what was erased from the disk, as far as the engine can. Does nothing if nothing was."""
+    def scrub(self, *, backups: bool = True, wait: bool = True) -> None:
+        """Clear what was erased from the disk, as far as the engine can. Does nothing if nothing was.
+
+        Without `wait`, it fails at once if another process is at it.
+        """
+
+    def needs_scrub(self) -> bool:
+        """Whether something erased may still be on the disk."""
 
     def reset_indexes(self) -> None:
         """Replace all users' indexes with empty ones."""

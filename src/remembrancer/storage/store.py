@@ -1,6 +1,6 @@
 """The way into storage: picks the engine and opens transactions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -25,14 +25,23 @@ class Store:
         url, self._usual_zone = settings.database_url, settings.timezone
         self._postgres = None if url is None else _open_postgres(url.get_secret_value())
         self.engine: Engine = self._postgres or SqliteEngine(settings.home)
-        # Whether opening it removed anything whose bytes may still be on the disk.
-        self.was_settled = False
+        # Set by a process that clears the backups after its reply. It is called when they need it.
+        self.clear_backups_soon: Callable[[], None] | None = None
 
     @contextmanager
     def transaction(self, user: str, mode: Mode, run_id: str | None = None) -> Iterator[Transaction]:
         """Commits when the block ends, and changes nothing if it raises. Never open a write inside another."""
         with self.engine.transaction(user, mode) as connection:
             yield Transaction(connection, user, self._usual_zone, run_id)
+
+    def clear_erased(self) -> None:
+        """The last step of an erase. It waits for the backups too, unless this process sees to them afterwards."""
+        soon = self.clear_backups_soon
+        try:
+            self.engine.scrub(backups=soon is None)
+        finally:
+            if soon:
+                soon()
 
     def emptied_indexes(self, users: Sequence[str]) -> Iterator[str]:
         """Empty the indexes of at least these users, and yield each user whose index must now be filled again.

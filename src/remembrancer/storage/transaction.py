@@ -12,7 +12,7 @@ from typing import Any, Generic
 from zoneinfo import ZoneInfo
 
 from remembrancer.errors import RemembrancerError
-from remembrancer.records.base import Record, digest
+from remembrancer.records.base import Record, new_stem
 from remembrancer.records.items import Item, Searchable
 from remembrancer.records.runs import Change
 from remembrancer.storage.conditions import Condition, equal, where
@@ -41,6 +41,8 @@ class Transaction:
     usual_zone: str
     run_id: str | None = None
     consequences: Consequences = field(default_factory=Consequences)
+    # For the ids of what it stores in bulk.
+    stem: str = field(default_factory=new_stem)
 
     def __getitem__(self, record_type: type[R]) -> "Table[R]":
         return Table(self, record_type)
@@ -194,7 +196,7 @@ def _change(run_id: str, before: Record | None, after: Record | None) -> Change:
         old, new = layout.encode(before), layout.encode(after) if after else {}
         earlier = {name: old[name] for name in layout.fields if name not in new or old[name] != new[name]}
     return Change(
-        id=digest(run_id, record.table, record.id),
+        id=Change.id_for(run_id, record.table, record.id),
         run_id=run_id,
         item_table=record.table,
         item_id=record.id,

@@ -86,6 +86,10 @@ def erase_again(present: Context, copy: Context) -> bool:
     return has_erased
 
 
+def _told(entry: DiaryEntry) -> tuple[object, ...]:
+    return entry.title, entry.summary, entry.highlight, entry.quotes
+
+
 class _Replay:
     """One user's erasures, applied to an earlier state of their memory. What the present store has is never taken."""
 
@@ -108,7 +112,7 @@ class _Replay:
             for item in items:
                 self._erase_if_erased(item)
         has_erased = bool(changed)
-        hiding.hide_new_repeats(self._ctx, self._then, self._diary())
+        hiding.hide_new_repeats(self._ctx, self._then, self._told_otherwise())
         following.follow(self._ctx, self._then)
         return has_erased or self._diary() != diary
 
@@ -144,6 +148,11 @@ class _Replay:
             self._now[each].count(id=self._then[each].ids(namespace=namespace), namespace=namespace)
             for each in lookup.ITEM_TYPES
         )
+
+    def _told_otherwise(self) -> list[DiaryEntry]:
+        """The erase has already screened the present diary, so an entry that it still has word for word is clear."""
+        present = {each.id: _told(each) for each in self._now[DiaryEntry].scan(namespace=self._namespaces)}
+        return [each for each in self._diary() if present.get(each.id) != _told(each)]
 
     def _hide_as_now(self) -> None:
         """What was saved and erased after the backup can still hide messages that are in it."""

@@ -63,6 +63,8 @@ def _backups(ctx: Context) -> str:
     engine = ctx.store.engine
     if engine.snapshots is None:
         return "none are taken on PostgreSQL; use its own tools, or `remembrancer export --all-users`"
+    # A server clears them after its reply, where nobody would see it fail.
+    engine.scrub()
     if snapshots := engine.snapshots.newest_first():
         return f"{len(snapshots)}, the latest being {snapshots[0].name}; `remembrancer backups` lists them"
     return "none yet; `remembrancer backups create` takes one now"

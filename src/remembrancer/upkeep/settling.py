@@ -21,15 +21,14 @@ def settle(ctx: Context, users: list[str]) -> None:
                 _upgrade_from_format_1(user, tx)
             zones.follow(user, tx)
             erasures.drop_expired(user, tx)
-    ctx.store.was_settled = True
 
 
 def finish(ctx: Context) -> None:
-    """Clear the disk and the backups of what settling removed. A server leaves this to its background work."""
-    if ctx.store.was_settled:
-        # If this fails, the next upkeep does it.
-        with suppress(StorageError):
-            ctx.store.engine.scrub()
+    """Clear the disk of what settling removed, or a killed process left. A server does this in the background."""
+    # If this fails, the next upkeep does it.
+    with suppress(StorageError):
+        if ctx.store.engine.needs_scrub():
+            ctx.store.engine.scrub(wait=False)
 
 
 def _upgrade_from_format_1(ctx: Context, tx: Transaction) -> None:

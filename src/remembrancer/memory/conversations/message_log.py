@@ -104,7 +104,7 @@ def append(
     now = ctx.now()
     messages = [
         Message(
-            id=new_id("msg"),
+            id=new_id("msg", tx.stem),
             namespace=namespace,
             conversation_id=conversation_id,
             position=position,

@@ -111,7 +111,7 @@ def erase(
     ctx: Context, item_id: str, *, types: Sequence[type[Item]] = lookup.ITEM_TYPES, namespace: str | None = None
 ) -> Erased:
     erased = erase_unscrubbed(ctx, item_id, types, namespace)
-    ctx.store.engine.scrub()
+    ctx.store.clear_erased()
     return erased
 
 

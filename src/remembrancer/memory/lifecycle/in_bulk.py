@@ -50,7 +50,7 @@ def erase_hidden(ctx: Context, message_ids: Sequence[str] | None = None, namespa
     if message_ids is None:
         with ctx.write() as tx:
             erasing.erase_items(ctx, tx, _learned_copies_of_erased(tx, hidden))
-    ctx.store.engine.scrub()
+    ctx.store.clear_erased()
     return len(ids)
 
 
@@ -78,7 +78,7 @@ def erase_namespace(ctx: Context, namespace: str) -> dict[str, int]:
     namespace = ctx.caller.namespace(namespace)
     with ctx.write() as tx:
         erase_all_in(ctx, tx, namespace)
-    ctx.store.engine.scrub()
+    ctx.store.clear_erased()
     return contents
 
 

@@ -114,7 +114,7 @@ def erase_listed(ctx: Context, item_ids: Sequence[str]) -> int:
             is_there = tx[type(item)].count(id=item.id)
         if is_there:
             erasing.erase_unscrubbed(ctx, item.id, _TYPES, None)
-    ctx.store.engine.scrub()
+    ctx.store.clear_erased()
     return len(items)
 
 

@@ -67,8 +67,11 @@ class PostgresEngine:
         with self._read() as session:
             return [user for (user,) in session.execute("SELECT user_id FROM users ORDER BY user_id")]
 
-    def scrub(self) -> None:
+    def scrub(self, *, backups: bool = True, wait: bool = True) -> None:
         """Erased rows are gone at the commit. Dead tuples, the WAL and backups follow the operator's settings."""
+
+    def needs_scrub(self) -> bool:
+        return False
 
     def reset_indexes(self) -> None:
         list(self.reset_one_by_one(self.users()))

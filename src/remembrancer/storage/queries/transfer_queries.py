@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from remembrancer.records.base import Record, digest
+from remembrancer.records.base import Record
 from remembrancer.records.catalogue import has_field
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.items import Alias, Memory, Message, Moment, Page, Searchable, Word
@@ -70,7 +70,7 @@ def put_journal(tx: Transaction, changes: list[Change]) -> None:
     fingerprint = layout_of(Change).checksum
     own = (
         Change(
-            id=digest(tx.run_id, each.table, each.id),
+            id=Change.id_for(str(tx.run_id), each.table, each.id),
             run_id=str(tx.run_id),
             item_table=each.table,
             item_id=each.id,

@@ -16,6 +16,7 @@ from remembrancer.errors import StorageError
 from remembrancer.storage import migrations
 from remembrancer.storage.engine import Mode, Row
 from remembrancer.storage.sqlite.index import SqliteTextIndex, SqliteVectorIndex, VectorCache
+from remembrancer.storage.sqlite.scrubbing import Scrubber
 from remembrancer.storage.sqlite.snapshots import Snapshots
 
 FILE_NAME = "remembrancer.db"
@@ -46,7 +47,7 @@ class SqliteConnection:
         return range(last - count + 1, last + 1)
 
     def note_erasure(self) -> None:
-        self.execute("UPDATE state SET unscrubbed = unscrubbed + 1")
+        self.execute("UPDATE state SET counter = counter + 1, last_erasure = counter + 1")
 
 
 class SqliteEngine:
@@ -56,6 +57,7 @@ class SqliteEngine:
         self.path = home / FILE_NAME
         self.location = str(self.path)
         self.snapshots = Snapshots(self.path)
+        self._scrubber = Scrubber(self._connection, lambda: self._transaction("write"), self.snapshots)
         # Each with the file that it has open.
         self._idle: list[tuple[apsw.Connection, _FileId]] = []
         # Threads queue here, which is fairer and quicker than polling the file's lock.
@@ -82,36 +84,11 @@ class SqliteEngine:
         with self._connection() as database:
             return [str(user) for (user,) in database.execute("SELECT user_id FROM users ORDER BY user_id")]
 
-    def scrub(self) -> None:
-        if not self._unscrubbed():
-            return
-        try:
-            # A snapshot that began before the erase ends before this turn does, and is cleared with the others.
-            with self.snapshots.turn():
-                if pending := self._unscrubbed():
-                    self._scrub(pending)
-        except StorageError as error:
-            cause = error.__cause__ if isinstance(error.__cause__, apsw.Error) else error
-            raise StorageError(
-                f"It is erased from the store, but its bytes may still be on the disk ({str(cause).rstrip('.')}). "
-                "They go at the next upkeep; run `remembrancer nightly` to clear them sooner."
-            ) from error
+    def scrub(self, *, backups: bool = True, wait: bool = True) -> None:
+        self._scrubber.run(backups=backups, wait=wait)
 
-    def _unscrubbed(self) -> int:
-        with self._connection() as database:
-            return int(database.execute("SELECT unscrubbed FROM state").get)
-
-    def _scrub(self, pending: int) -> None:
-        if self.snapshots.newest_first():
-            if self.snapshots.erase_in_all is None:
-                raise StorageError("this process cannot clear the backups")
-            self.snapshots.erase_in_all()
-        with self._connection() as database:
-            # secure_delete alone misses the copies that SQLite leaves behind when it rebalances pages.
-            database.execute("VACUUM")
-            self._empty_log(database)
-        with self._transaction("write") as database:
-            database.execute("UPDATE state SET unscrubbed = unscrubbed - ?", [pending])
+    def needs_scrub(self) -> bool:
+        return self._scrubber.is_due()
 
     def reset_indexes(self) -> None:
         with self._transaction("write") as database:
@@ -178,15 +155,6 @@ class SqliteEngine:
         migrations.refuse_newer(version, self.location)
         return version
 
-    def _empty_log(self, database: apsw.Connection) -> None:
-        deadline = time.monotonic() + WAIT_SECONDS
-        # A checkpoint holds the write lock while it waits for readers, so wait in short turns.
-        _wait_up_to(database, NOTE_WAIT_SECONDS)
-        while database.execute("PRAGMA wal_checkpoint(TRUNCATE)").get[0]:
-            if time.monotonic() > deadline:
-                raise StorageError("a long read by another process keeps them in the log file")
-            time.sleep(0.05)
-
     @contextmanager
     def _transaction(self, mode: Mode) -> Iterator[apsw.Connection]:
         with self._connection(is_write=mode != "read") as database, self._turn_to_write(database, mode):
@@ -244,7 +212,8 @@ class SqliteEngine:
         _wait_up_to(database, WAIT_SECONDS)
         database.execute(
             "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA fullfsync = ON;"
-            "PRAGMA journal_size_limit = 16777216"
+            # Otherwise each savepoint copies the pages that it touches to a file, and a large write logs them twice.
+            "PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY; PRAGMA cache_spill = 4000"
         ).fetchall()
         return database
 

@@ -2,14 +2,21 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import numkong
 import numpy as np
 from numpy.typing import NDArray
 
 from remembrancer.storage.engine import Code, Connection, Numbers, Partition, PassageTerms
+from remembrancer.storage.sqlite import tombstones
 
 _LOAD_BATCH = 20_000
+# Picking a vector out takes about as long as scanning this many.
+_COPY_COST = 4
+
+# Passages, and their distances.
+_Scan = tuple[Numbers, NDArray[np.float64]]
 
 
 def _token(partition: int, term: str) -> str:
@@ -31,7 +38,8 @@ class SqliteTextIndex:
 
     def remove(self, entries: Sequence[PassageTerms]) -> None:
         sql = "INSERT INTO postings (postings, rowid, tokens) VALUES ('delete', ?, ?)"
-        self._connection.execute_many(sql, _rows(entries))
+        with tombstones.leaving(self._connection.execute) if len(entries) >= tombstones.BULK else nullcontext():
+            self._connection.execute_many(sql, _rows(entries))
 
     def postings(self, partition: int, terms: Sequence[str], limit: int | None) -> list[Numbers]:
         sql = """SELECT group_concat(rowid) FROM
@@ -102,7 +110,7 @@ class SqliteVectorIndex:
         self._user = user
         self._cache = cache
         # A search that widens asks again for the same vector.
-        self._scans: dict[tuple[int, bytes], tuple[Numbers, NDArray[np.float64]]] = {}
+        self._scans: dict[tuple[int, bytes], _Scan] = {}
 
     def add(self, rows: Sequence[tuple[int, int, Code]]) -> None:
         self._scans = {}
@@ -129,10 +137,7 @@ class SqliteVectorIndex:
     ) -> list[int]:
         found: list[tuple[float, int]] = []
         for partition in partitions:
-            passages, distances = self._scan(partition, code)
-            if among is not None:
-                wanted = np.isin(passages, among)
-                passages, distances = passages[wanted], distances[wanted]
+            passages, distances = self._scan(partition, code, among)
             best = np.argpartition(distances, limit)[:limit] if len(passages) > limit else slice(None)
             found += zip(distances[best].tolist(), passages[best].tolist(), strict=True)
         return [passage for _, passage in sorted(found)[:limit]]
@@ -140,11 +145,20 @@ class SqliteVectorIndex:
     def size(self) -> int:
         return int(self._connection.execute("SELECT count(*) FROM vectors WHERE user_id = ?", [self._user])[0][0])
 
-    def _scan(self, partition: Partition, code: Code) -> tuple[Numbers, NDArray[np.float64]]:
+    def _scan(self, partition: Partition, code: Code, among: Sequence[int] | None) -> _Scan:
         key = partition.number, code.tobytes()
-        if key not in self._scans:
-            passages, codes = self._cache.current(self._connection, self._user, partition, len(code))
-            distances = np.asarray(numkong.cdist(code[None], codes, "angular"))[0] if len(codes) else np.empty(0)
-            self._scans = {other: scan for other, scan in self._scans.items() if other[1] == key[1]}
-            self._scans[key] = passages, distances
-        return self._scans[key]
+        if key in self._scans:
+            passages, distances = self._scans[key]
+            wanted = slice(None) if among is None else np.isin(passages, among)
+            return passages[wanted], distances[wanted]
+        passages, codes = self._cache.current(self._connection, self._user, partition, len(code))
+        if among is not None and len(among) < len(passages) // _COPY_COST:
+            wanted = np.isin(passages, among)
+            return passages[wanted], _distances(code, codes[wanted])
+        self._scans = {other: scan for other, scan in self._scans.items() if other[1] == key[1]}
+        self._scans[key] = passages, _distances(code, codes)
+        return self._scan(partition, code, among)
+
+
+def _distances(code: Code, codes: Code) -> NDArray[np.float64]:
+    return np.asarray(numkong.cdist(code[None], codes, "angular"))[0] if len(codes) else np.empty(0)

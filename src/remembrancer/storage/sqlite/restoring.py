@@ -56,7 +56,7 @@ def renumber(copy: Path, present: Path) -> None:
     with _opened(copy) as database, database:
         database.execute("UPDATE state SET counter = max(counter, ?) + ?", [reached, _NUMBERS_SKIPPED])
         # An erase that is under way must still find its work waiting.
-        database.execute("UPDATE state SET unscrubbed = 1")
+        database.execute("UPDATE state SET last_erasure = counter")
         database.execute("UPDATE users SET vector_epoch = ? WHERE vector_epoch IS NOT NULL", [uuid.uuid4().hex])
 
 

@@ -14,6 +14,7 @@ import apsw
 
 from remembrancer.errors import StorageError
 from remembrancer.storage.format_1 import WordDigests
+from remembrancer.storage.sqlite import tombstones
 
 Reason = Literal["daily", "manual", "before-upgrade", "before-restore"]
 
@@ -62,19 +63,24 @@ class Snapshots:
         )
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def turn(self, *, wait: bool = True) -> Iterator[None]:
+        with self.lock("lock", wait=wait):
+            shutil.rmtree(self.scratch, ignore_errors=True)
+            self.scratch.mkdir(mode=0o700)
+            try:
+                yield
+            finally:
+                shutil.rmtree(self.scratch, ignore_errors=True)
+
+    @contextmanager
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
         """One process and thread at a time. The system frees the lock when its holder dies."""
         from filelock import FileLock, Timeout
 
         try:
             self.folder.mkdir(mode=0o700, exist_ok=True)
-            with FileLock(self.folder / ".lock", timeout=_WAIT_SECONDS):
-                shutil.rmtree(self.scratch, ignore_errors=True)
-                self.scratch.mkdir(mode=0o700)
-                try:
-                    yield
-                finally:
-                    shutil.rmtree(self.scratch, ignore_errors=True)
+            with FileLock(self.folder / f".{name}", timeout=_WAIT_SECONDS if wait else 0):
+                yield
         except Timeout:
             raise StorageError("Another process is still taking or restoring a backup. Try again.") from None
         except OSError as error:
@@ -126,7 +132,10 @@ class Snapshots:
                 database.set_busy_timeout(_WAIT_SECONDS * 1000)
                 database.execute("VACUUM INTO ?", [str(draft)])
             with closing(apsw.Connection(str(draft))) as database:
-                if _drop_word_digests(database):
+                _drop_word_digests(database)
+                if database.pragma("user_version") > 1:
+                    tombstones.drop(database)
+                if database.total_changes():
                     database.execute("VACUUM")
         except apsw.Error as error:
             raise StorageError(f"Cannot write a backup in {self.folder} ({error}). The others are kept.") from error
@@ -152,15 +161,14 @@ def _holds(snapshot: Snapshot, find: Callable[[apsw.Connection], object]) -> boo
     return False
 
 
-def _drop_word_digests(database: apsw.Connection) -> bool:
-    """Remove all that erased words could be guessed from, and say whether there was any."""
+def _drop_word_digests(database: apsw.Connection) -> None:
+    """Remove all that erased words could be guessed from."""
     database.execute("DELETE FROM traces")
     if database.pragma("user_version") > 1:
         database.execute("DELETE FROM recent_erasures")
     database.executemany("DELETE FROM erasures WHERE user_id = ? AND id = ?", _old_word_digests(database))
     if database.total_changes():
         database.execute("DELETE FROM turns")
-    return database.total_changes() > 0
 
 
 def _old_word_digests(database: apsw.Connection) -> list[tuple[str, str]]:
