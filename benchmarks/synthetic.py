@@ -5,14 +5,13 @@ Its vector is a blend of two real ones with some noise.
 """
 
 import json
-import random
 from pathlib import Path
 
 import apsw
 import numpy as np
 
 import remembrancer
-from benchmarks import tasks
+from benchmarks import histories, tasks
 from remembrancer.storage.index.indexer import decode_vectors, encode_vectors
 from remembrancer.storage.sqlite.engine import FILE_NAME
 
@@ -23,11 +22,7 @@ _HOUR = 3_600_000_000
 def texts(count: int) -> list[str]:
     """Everyday memories, and then the start of one joined to the end of another."""
     facts = [each["text"] for file in sorted(tasks.HERE.glob("everyday*.json")) for each in _memories(file)]
-    chance, found = random.Random(0), dict.fromkeys(facts)
-    while len(found) < count:
-        first, second = (text.split() for text in chance.sample(facts, 2))
-        found[" ".join(first[: len(first) // 2 + 1] + second[len(second) // 2 :])] = None
-    return list(found)[:count]
+    return [text for text, _, _ in histories.spliced(facts, count)]
 
 
 def _memories(file: Path) -> list[dict[str, str]]:
@@ -37,7 +32,7 @@ def _memories(file: Path) -> list[dict[str, str]]:
 def save_originals(home: Path) -> None:
     with remembrancer.open(home) as memory:
         for number, text in enumerate(texts(ORIGINALS)):
-            memory.remember(text, project=f"project-{number % 100}")
+            memory.remember(text, project=f"project-{number % 100}" if number % 100 < 50 else "")
         memory.reindex()
 
 
@@ -53,6 +48,8 @@ def multiply(home: Path, times: int) -> None:
         new_id = "printf('mem_%06x', n) || substr({}, 11)".format
         earlier = {time: f"{time} - n * {_HOUR}" for time in ("created_at", "about_at")}
         _copy(database, "memories", id=new_id("id"), fact_key="NULL", words_digest="n || words_digest", **earlier)
+        for table in ("namings", "occasions"):
+            _copy(database, table, id="n || id", memory_id=new_id("memory_id"))
         _copy(database, "passages", number=f"number + n * {step}", item_id=new_id("item_id"))
         database.execute(
             f"""INSERT INTO postings (rowid, tokens)

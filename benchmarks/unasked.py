@@ -1,17 +1,13 @@
-"""What memory without asking costs: the gateway's time before the first token, and the hook's time for one prompt.
+"""What memory without asking costs at the gateway: the time that it adds before the first token.
 
-    python -m benchmarks.unasked FOLDER [--memories 10000] [--rounds 100] [--only gateway|hook]
+    python -m benchmarks.unasked FOLDER [--memories 10000] [--rounds 100]
 
 The store is built in FOLDER once and copied for each run. What is compared is measured in turns, and medians are shown.
 """
 
 import argparse
-import json
-import os
 import random
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -28,13 +24,6 @@ NAMES = ["Ines", "Tomas", "Mei", "Okoro", "Lind", "Priya", "Jonas", "Amara", "Ch
 DEEDS = ["repaired", "bought", "borrowed", "painted", "sold", "lost", "photographed", "insured", "returned", "built"]
 THINGS = ["bicycle", "cello", "tent", "camera", "kayak", "bookshelf", "telescope", "loom", "beehive", "piano", "kiln"]
 PLACES = ["Leith", "Porto", "Kyoto", "Lagos", "Tromsø", "Chengdu", "Quito", "Perth", "Ghent", "Pune", "Oaxaca", "Cork"]
-# All that any program must do to embed one query with this model.
-BARE = """
-import os
-from remembrancer.models.embedding.embedder import load_embedder
-from remembrancer.settings import load_settings
-load_embedder(load_settings()).embed(["Who repaired the cello in Porto?"])
-"""
 
 
 def fact(rng):
@@ -92,30 +81,6 @@ def measure_gateway(home, rounds):
     print(f"  memories were added to {injected} of {2 * rounds} requests")
 
 
-def measure_hook(home, rounds):
-    rng, times, cpu_times, injected = random.Random(3), defaultdict(list), defaultdict(list), 0
-    hook = [sys.executable, "-m", "remembrancer", "hook"]
-
-    def run(name, command, event_name="", **fields):
-        event = json.dumps({"session_id": "s", "cwd": "/code/orchard", "hook_event_name": event_name, **fields})
-        start, cpu_start = time.perf_counter(), sum(os.times()[2:4])
-        output = subprocess.check_output(command, input=event, text=True, env=home.environment())
-        times[name].append(time.perf_counter() - start)
-        cpu_times[name].append(sum(os.times()[2:4]) - cpu_start)
-        return output
-
-    for _ in range(rounds):
-        run("bare model", [sys.executable, "-c", BARE])
-        run("bare, no tidying up at exit", [sys.executable, "-c", BARE + "os._exit(0)"])
-        run("hook, start", hook, "SessionStart", source="startup")
-        injected += bool(run("hook, prompt", hook, "UserPromptSubmit", prompt=question(rng)))
-        run("hook, small talk", hook, "UserPromptSubmit", prompt="thanks")
-        run("hook, reply", hook, "Stop", last_assistant_message=fact(rng))
-    report(times, "bare model")
-    print(f"  memories were added to {injected} of {rounds} prompts\nThe same in CPU time")
-    report(cpu_times, "bare model")
-
-
 def report(times, unit):
     for name, values in times.items():
         print(f"  {name:30} {median(values) * 1000:7.1f} ms  {median(values) / (median(times[unit]) or 1):5.2f} ×")
@@ -125,17 +90,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--memories", type=int, default=10_000)
-    parser.add_argument("--rounds", type=int, default=100, help="The hook gets a fifth as many.")
-    parser.add_argument("--only", choices=["gateway", "hook"])
+    parser.add_argument("--rounds", type=int, default=100)
     options = parser.parse_args()
     store = built_store(options.folder, options.memories)
-    for name, measure, share in (("gateway", measure_gateway, 1), ("hook", measure_hook, 5)):
-        if options.only in (None, name):
-            with tempfile.TemporaryDirectory(dir=options.folder) as scratch:
-                home = Home(shutil.copytree(store, Path(scratch, "home")))
-                print(f"The {name}, at {options.memories:,} memories")
-                with home.cleanup:
-                    measure(home, max(options.rounds // share, 1))
+    with tempfile.TemporaryDirectory(dir=options.folder) as scratch:
+        home = Home(shutil.copytree(store, Path(scratch, "home")))
+        print(f"The gateway, at {options.memories:,} memories")
+        with home.cleanup:
+            measure_gateway(home, options.rounds)
 
 
 if __name__ == "__main__":
