@@ -54,7 +54,7 @@ def _own_store(download: bool) -> Iterator[Context]:
     ctx = open_local(download=download)
     try:
         yield ctx
-        if ctx.store.was_settled:
+        if ctx.store.engine.needs_scrub():
             from remembrancer.upkeep import settling
 
             settling.finish(ctx)
