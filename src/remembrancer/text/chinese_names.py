@@ -1,6 +1,7 @@
 """Chinese has no capitals or spaces, so a name is known by its surname and by the grammar on either side of it."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import regex
 
@@ -28,25 +29,28 @@ HONORIFIC = regex.compile(rf"{_HONORIFIC}$")
 _CALLED = r"""(?:名字是|名为|名為|昵称是|(?<![喊尖呼大吼])叫[做作]?+)(?![我你他她它了着的过什啥醒车外来去个一])
               (?P<name>\p{Han}{2,4}?)(?=\P{Han}|$|[的是在和跟了吧吗呢啊呀也就今很])"""
 # Each with whether a match is surely a name. Of two that overlap, the first in this list wins.
-_FORMS = [
-    (regex.compile(pattern, regex.VERBOSE | regex.V1), is_sure)
-    for pattern, is_sure in (
-        (_CALLED, True),
-        (rf"(?P<name>(?:{_SURNAME}|(?![小老阿任向于]){_DOUBTFUL_SURNAME}){_HONORIFIC})", True),
-        (
-            rf"(?<=^|\P{{Han}}|[和跟与與给給是找陪帮请]|{CHINESE_TERM})(?P<name>[小老]{_SURNAME}|{_SURNAME}{_GIVEN}){_END}",
-            True,
-        ),
-        (rf"(?<={CHINESE_TERM})(?!{CHINESE_TERM}|[天年常偷刚好慢悄])(?P<name>(\p{{Han}})\2)", True),  # 儿子乐乐
-        (rf"(?<={CHINESE_TERM}是?)(?P<name>{_DOUBTFUL_SURNAME}{_GIVEN}){_END}", False),
-    )
-]
+_FORMS = (
+    (_CALLED, True),
+    (rf"(?P<name>(?:{_SURNAME}|(?![小老阿任向于]){_DOUBTFUL_SURNAME}){_HONORIFIC})", True),
+    (
+        rf"(?<=^|\P{{Han}}|[和跟与與给給是找陪帮请]|{CHINESE_TERM})(?P<name>[小老]{_SURNAME}|{_SURNAME}{_GIVEN}){_END}",
+        True,
+    ),
+    (rf"(?<={CHINESE_TERM})(?!{CHINESE_TERM}|[天年常偷刚好慢悄])(?P<name>(\p{{Han}})\2)", True),  # 儿子乐乐
+    (rf"(?<={CHINESE_TERM}是?)(?P<name>{_DOUBTFUL_SURNAME}{_GIVEN}){_END}", False),
+)
+
+
+@cache
+def _compiled_forms() -> list[tuple[regex.Pattern[str], bool]]:
+    """On first need, since every command would otherwise wait for it."""
+    return [(regex.compile(pattern, regex.VERBOSE | regex.V1), is_sure) for pattern, is_sure in _FORMS]
 
 
 def find(text: str) -> Iterator[tuple[int, str, bool]]:
     """Where each name starts, the name, and whether it surely is one."""
     taken: set[int] = set()
-    for pattern, is_sure in () if text.isascii() else _FORMS:
+    for pattern, is_sure in () if text.isascii() else _compiled_forms():
         for match in pattern.finditer(text):
             if taken.isdisjoint(places := range(*match.span("name"))):
                 taken.update(places)
