@@ -11,6 +11,7 @@ import pytest
 import remembrancer
 from remembrancer.upkeep import health
 from tests.support.clients import COMMAND
+from tests.support.filling import remember
 from tests.support.home import NO_MODEL, Home
 
 
@@ -40,6 +41,11 @@ def test_the_store_is_found_from_any_folder(tmp_path, monkeypatch):
 
     assert home.json("recall", "spare key", **NO_MODEL)["hits"][0]["content"] == "the spare key is under the fern"
     assert str(home.path) in home.run("stats").stdout
+
+
+def test_a_notes_title_stands_apart_from_its_text(sqlite_home):
+    remember(sqlite_home.context(**NO_MODEL), "Marta Quill\n\nAllergic to\nwalnuts.")
+    assert "Marta Quill / Allergic to walnuts." in sqlite_home.run("list").stdout
 
 
 def test_correcting_a_memory(sqlite_home):

@@ -29,7 +29,6 @@ THREE = [record(1), record(2), record(3)]
         ("data.json", {"hello": "world"}),
         ("data.json", [{"colour": "red"}]),
         ("data.json", "not JSON"),
-        ("data.jsonl", ""),
         ("photo.png", b"\x89PNG\r\n\x1a\n\0"),
         ("photos.zip", zipped({"a.png": b"\x89PNG", "package.json": {"name": "x"}})),
     ],

@@ -33,10 +33,14 @@ def test_zips_are_opened_only_so_deep(local):
 
 
 def test_a_folder_of_claudes_zips_gives_its_memories_with_their_projects(local, tmp_path):
+    about = "name: jo\ndescription: Her client\nsources: [backfill]\naliases: [Joanna]"
     account = {
         "conversations_memory": "**Personal context**\n\nKeeps bees. They swarm.\n\n*Lately*\n- Is learning Welsh.",
         "project_memories": {"p1": "The rewrite uses Elixir."},
-        "memory_files": [{"path": "/people/sam.md", "content": "- Is her brother."}],
+        "memory_files": [
+            {"path": "/people/sam.md", "content": "- Is her brother."},
+            {"path": "/people/jo.md", "content": f"---\n{about}\n---\n- [stated] Pays late"},
+        ],
     }
     write(tmp_path / "in/memories-000.zip", zipped({"memories/u.json": account}))
     write(tmp_path / "in/projects-000.zip", zipped({"projects/p1.json": {"uuid": "p1", "name": "Shop", "docs": []}}))
@@ -48,8 +52,24 @@ def test_a_folder_of_claudes_zips_gives_its_memories_with_their_projects(local, 
         ("Is learning Welsh.", ""),
         ("The rewrite uses Elixir.", "Shop"),
         ("sam\n\n- Is her brother.", ""),
+        ("jo\n\n- [stated] Pays late\n\naliases: Joanna\ndescription: Her client", ""),
     ]
     assert bring(local, tmp_path / "in").stored == {}
+
+
+def test_claudes_design_chats_are_logged(local):
+    message = {"uuid": "m", "role": "user", "content": {"role": "user", "content": "Use tabs."}, "created_at": AT}
+
+    upload(local, zipped({"design_chats/c.json": {"uuid": "c", "title": "Logo", "messages": [message]}}))
+
+    assert said(local) == TALK[:1]
+
+
+def test_claudes_manifest_is_explained_under_any_name(local):
+    manifest = {"version": "1.0", "data_files": [{"export_url": "https://example.com/1", "category": "memories"}]}
+
+    with pytest.raises(InvalidInput, match="download the zips"):
+        upload(local, manifest, "export (1).json")
 
 
 def codex(kind, **payload):

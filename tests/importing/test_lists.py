@@ -31,12 +31,19 @@ TABLE = 'content,tags\nHas a dog; a spaniel,a\n"Likes tea, not café",a\n喜欢�
         ("a.json", json.dumps({"memories": [{"Text": fact} for fact in FACTS]}).encode("utf-16-le")),
         ("a.jsonl", "\n".join(json.dumps({"content": fact}) for fact in FACTS)),
         ("a.ndjson", "\n".join(map(json.dumps, FACTS))),
+        ("a.json", f"```json\n{json.dumps(FACTS, indent=2)}\n```\n"),
+        ("a.jsonl", "```jsonl\n" + "".join(json.dumps({"text": fact}) + "\n" for fact in FACTS) + "```"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_list_as_people_save_it_gives_the_same_memories(local, tmp_path, name, data):
     assert bring(local, write(tmp_path / name, data)).errors == []
     assert texts(local) == FACTS
+
+
+def test_an_export_that_came_out_empty_is_called_so(local, tmp_path):
+    with pytest.raises(InvalidInput, match=r"a\.json: it is empty"):
+        bring(local, write(tmp_path / "a.json", ""))
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.txt", "a.json", "a.html"])

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from remembrancer.records.items import Memory
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 _PREVIEW = 300
 _INTERNAL_FIELDS = frozenset(
     {"words_digest", "line_digest", "origin", "digested", "dated", "quotes", "basis", "outlived", "highlight"}
@@ -68,7 +69,8 @@ def _print(text: str) -> None:
 
 
 def preview(text: str, length: int = _PREVIEW) -> str:
-    line = " ".join(text[: length * 2].split())
+    # Without a mark, a note's title would run into its first sentence.
+    line = " / ".join(" ".join(each.split()) for each in _PARAGRAPH_BREAK.split(text[: length * 2].strip()))
     return line if len(line) <= length and len(text) <= length * 2 else line[: length - 1] + "…"
 
 

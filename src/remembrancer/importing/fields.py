@@ -131,4 +131,5 @@ def _spoken_part(part: Any) -> Any:
     if not isinstance(part, dict):
         return part
     is_spoken = str(part.get("type", "text")).lower() in _SPOKEN_PARTS and not part.get("thought")
-    return part.get("text") if is_spoken else None
+    # Claude's design chats wrap the text in a second message.
+    return part.get("text", part.get("content")) if is_spoken else None

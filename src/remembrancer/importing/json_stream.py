@@ -12,7 +12,8 @@ from remembrancer.importing.files import NOT_UNICODE
 from remembrancer.limits import is_deeper
 
 _CHUNK = 1 << 20
-_GAP = re.compile(r"[\s,\ufeff]*")
+# With the fence around JSON that was copied from a chat.
+_GAP = re.compile(r"(?:[\s,\ufeff]++|```(?:json[l5c]?|ndjson)?)*+", re.IGNORECASE)
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
 _TOO_DEEP = f"it is nested more than {limits.NESTING_LEVELS} levels deep."
 # A token that a chunk cuts in two is reported at its start, at most this far from the end.

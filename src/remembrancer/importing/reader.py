@@ -1,6 +1,5 @@
 """Finds out what each file holds, and hands it to the reader of that format."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePath
@@ -11,7 +10,7 @@ from remembrancer.exporting import archive
 from remembrancer.importing import documents, files, json_files, limits, lists, notes, sorting_out, tables
 from remembrancer.importing.files import File
 from remembrancer.importing.formats import claude_code, myelin, note_files, note_lists, own_archive, own_vault
-from remembrancer.importing.formats.claude_memories import ClaudeMemories
+from remembrancer.importing.formats.claude_memories import ClaudeMemories, is_manifest
 from remembrancer.importing.job import Job, Pending
 from remembrancer.importing.note_drafts import Defaults
 from remembrancer.importing.report import EMPTY
@@ -25,7 +24,6 @@ KNOWN_FORMATS = (
 
 _UNKNOWN = "files in no known format"
 _NOTHING_SAID = "files with no message or memory in them"
-_CLAUDE_MANIFEST = re.compile(r"manifest-[0-9a-f]{8}-.*\.json")
 _KILOBYTE = 1000
 
 
@@ -165,14 +163,14 @@ class Reader:
             raise _NotRead(_NOTHING_SAID, f"it was read as {its_format.NAME}, but holds no message or memory.")
 
     def _read_list(self, file: File, fault: InvalidInput | None) -> None:
-        if _CLAUDE_MANIFEST.fullmatch(file.path.name):
-            advice = "download the zips that it links to into one folder, and import that"
-            raise _NotRead(f"the manifest of a Claude export; {advice}", f"it only lists Claude's export: {advice}.")
         is_json = file.suffix in sorting_out.JSON_SUFFIXES
         try:
             values = lists.json_values(file) if is_json and not (fault and file.size > limits.NOTE_LIST_BYTES) else []
         except TooLarge as error:
             raise TooLarge(f"it can only be a list of notes, but {error} {KNOWN_FORMATS}") from None
+        if len(values) == 1 and is_manifest(values[0]):
+            advice = "download the zips that it links to into one folder, and import that"
+            raise _NotRead(f"the manifest of a Claude export; {advice}", f"it only lists Claude's export: {advice}.")
         entries = list(map(lists.json_entry, values))
         readable = sum(isinstance(entry, notes.Note) for entry in entries)
         # Among other files, a few records that happen to have a text do not make a list of notes.
@@ -184,6 +182,8 @@ class Reader:
         elif is_json and file.size and not any(entries):
             self._job.report.found(note_lists.NAME)
             self._job.report.skip(EMPTY)
+        elif not file.size:
+            raise _NotRead("empty files", "it is empty.")
         else:
             raise _NotRead(_UNKNOWN, f"its format is unknown. {KNOWN_FORMATS}")
 

@@ -47,6 +47,12 @@ class ClaudeMemories:
                     _add_file(job, file)
 
 
+def is_manifest(value: object) -> bool:
+    """Whether it is the list of links that Claude sends in place of the export itself."""
+    files = value.get("data_files") if isinstance(value, dict) else None
+    return isinstance(files, list) and any(isinstance(each, dict) and "export_url" in each for each in files)
+
+
 def _is_project(record: Fields) -> bool:
     return "uuid" in record.raw and "name" in record.raw and record.has_any("docs", "prompt_template")
 
@@ -63,7 +69,12 @@ def _add_statements(job: Job, where: str, text: str, project: str = "") -> None:
 
 def _add_file(job: Job, file: Fields) -> None:
     note = notes.markdown_note(file.text("content") or "")
-    text = note.titled(PurePosixPath(file.text("path") or "").stem) if note.body else ""
+    # Its description may be all that says who a person is. The other fields are Claude's bookkeeping.
+    about = notes.Note("", {name: note.fields.get(name) for name in ("aliases", "description")}).listed(
+        with_dates=False
+    )
+    title = PurePosixPath(file.text("path") or "").stem
+    text = f"{note.titled(title)}\n\n{about}".strip() if note.body or about else ""
     _add(job, file.where, text, written_at=file.time("updated_at"))
 
 
