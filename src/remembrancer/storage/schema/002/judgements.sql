@@ -13,3 +13,5 @@ CREATE INDEX messages_unjudged ON messages (user_id, created_at, position) WHERE
 -- A new store has no index tables yet.
 CREATE TABLE IF NOT EXISTS passages (user_id TEXT, number BIGINT, item_id TEXT, embedded INTEGER, self_mentions INTEGER);
 ALTER TABLE passages DROP COLUMN self_mentions;
+-- Nothing fills it any more, but a format 1 server that is still running reads it in every recall.
+ALTER TABLE passages ADD COLUMN self_mentions INTEGER NOT NULL DEFAULT 0;
