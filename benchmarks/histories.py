@@ -43,6 +43,8 @@ class Words:
         self.questions = [question.text for each in conversations for question in each.questions]
         # The conversations do not speak of these.
         self.asides = [each["text"] for each in json.loads(_EVERYDAY.read_bytes())["memories"]]
+        # Of the turns that some store has needed.
+        self.vectors: dict[str, np.ndarray] = {}
         for texts in (self.facts, self.questions):
             random.Random(0).shuffle(texts)
 
@@ -71,13 +73,13 @@ def empty_home(cluster: "Cluster | None") -> Iterator[Home]:
 def live_in(ctx: Context, words: Words, size: int) -> None:
     """Add this many memories and as many messages, up to yesterday, with their diary and no work left waiting.
 
-    Only a few hundred facts go through the model. The rest borrow their judgements, and blends of their vectors.
+    Only a few hundred facts are judged. The other memories borrow their judgements, and blends of their vectors.
     """
     chance, facts = random.Random(size), words.facts[:_JUDGED_FOR_REAL]
-    vectors, judgements = ctx.embeddings.model().embedder.embed(facts), ctx.embeddings.judges.get().memories(facts)
+    embed, judgements = ctx.embeddings.model().embedder.embed, ctx.embeddings.judges.get().memories(facts)
     ctx.embeddings.switch_model(ctx.caller.user)
-    texts, noise = spliced(facts, size), np.random.default_rng(0)
-    sources = {text: pair for text, *pair in texts}
+    texts, vectors = spliced(facts, size), embed(facts)
+    blends = {text: vectors[first] + vectors[second] for text, first, second in texts}
     for start in range(0, size, _BATCH):
         with ctx.write() as tx:
             for at in range(start, min(start + _BATCH, size), _LINES_A_DAY):
@@ -98,9 +100,10 @@ def live_in(ctx: Context, words: Words, size: int) -> None:
                 tx[Memory].put(*memories)
                 statements.read(tx, memories)
             while waiting := tx.index.waiting(_BATCH):
-                pairs = [sources.get(each.text) or chance.sample(range(len(facts)), 2) for each in waiting]
-                blends = vectors[np.array(pairs)].mean(axis=1) + noise.normal(0, 0.005, (len(pairs), vectors.shape[1]))
-                tx.index.add_vectors(dict(zip((each.number for each in waiting), encode_vectors(blends), strict=True)))
+                fresh = sorted({each.text for each in waiting} - blends.keys() - words.vectors.keys())
+                words.vectors |= zip(fresh, embed(fresh), strict=True)
+                found = np.array([blends.get(each.text, words.vectors.get(each.text)) for each in waiting])
+                tx.index.add_vectors(dict(zip((each.number for each in waiting), encode_vectors(found), strict=True)))
     night.run(ctx)
 
 

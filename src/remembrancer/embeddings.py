@@ -25,6 +25,7 @@ from remembrancer.settings import Settings
 from remembrancer.storage.engine import Code, Mode
 from remembrancer.storage.index.indexer import ModelRecord, decode_vectors, encode_vectors
 from remembrancer.storage.store import Store
+from remembrancer.storage.transaction import Transaction
 
 T = TypeVar("T")
 
@@ -126,6 +127,11 @@ class Embeddings:
 
     def model(self, patience: float | None = None) -> Model:
         return self._model.get(patience)
+
+    def are_the_judges_own(self, tx: Transaction) -> bool:
+        """Whether the user's stored vectors are those that the judges' encoder gives."""
+        model, stored = self.loaded, tx.index.model()
+        return bool(is_default(self._settings) and model and stored and model.made(stored))
 
     def embed_query(self, user: str, text: str, patience: float = RECALL_PATIENCE_SECONDS) -> Embedded:
         """The text's vector, once any small backlog is embedded. Raises `ModelError` when time runs out first."""

@@ -1,11 +1,12 @@
 """Whether a sentence says a forgotten thing in other words. Hiding can be undone, so doubt counts as yes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from remembrancer.memory.forgetting import statements
 from remembrancer.memory.forgetting.statements import Said, Statement
@@ -34,6 +35,9 @@ MOST_READ = 12
 _OPENING = 400
 _DISTINCT = Relation(same=0, outdates=0, distinct=1)
 
+# By their texts.
+Vectors = Mapping[str, NDArray[np.float32]]
+
 
 class Likeness(NamedTuple):
     cause_id: str
@@ -58,17 +62,19 @@ def with_vectors(reader: Reader, forgotten: Sequence[Statement], *, whole: bool 
 
 
 def close_pairs(
-    reader: Reader, forgotten: Sequence[Statement], said: Sequence[Said]
+    reader: Reader, forgotten: Sequence[Statement], said: Sequence[Said], stored: Vectors | None = None
 ) -> list[tuple[Statement, Said, float]]:
-    """For each sentence, the few statements that it may touch."""
+    """For each sentence, the few statements that it may touch. A `stored` vector saves a pass of the model."""
     if not (forgotten := [each for each in forgotten if each.vector]):
         return []
     vectors = np.stack([readings.unpack_numbers(each.vector) for each in forgotten])
-    pairs = []
-    for each, reading in zip(said, reader.read(each.text for each in said), strict=True):
+    known, pairs = dict(stored or {}), []
+    unknown = [each.text for each in said if each.text not in known]
+    known |= {text: reading.vector for text, reading in zip(unknown, reader.read(unknown), strict=True)}
+    for each in said:
         held = statements.marks(f"{each.speaker} {each.text}")
         shares = [len(held.intersection(one.terms)) / max(len(one.terms), 1) for one in forgotten]
-        closeness = vectors @ reading.vector + FOR_TERMS * np.array(shares)
+        closeness = vectors @ known[each.text] + FOR_TERMS * np.array(shares)
         nearest = np.argsort(-closeness)[:_JUDGED_AGAINST]
         pairs += [(forgotten[at], each, float(closeness[at])) for at in nearest if closeness[at] >= _TOUCHES]
     return pairs

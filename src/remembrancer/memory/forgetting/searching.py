@@ -8,7 +8,7 @@ from remembrancer.context import Context, Writer
 from remembrancer.errors import ModelError, StorageError
 from remembrancer.memory.diary import diary_writing
 from remembrancer.memory.forgetting import comparing, fingerprints, hiding, statements
-from remembrancer.memory.forgetting.comparing import Likeness
+from remembrancer.memory.forgetting.comparing import Likeness, Vectors
 from remembrancer.memory.forgetting.fingerprints import ByNamespace
 from remembrancer.memory.forgetting.nearby import Nearby
 from remembrancer.memory.forgetting.statements import Said, Statement
@@ -69,7 +69,8 @@ def find(ctx: Context, judges: Judges, namespace: str, forgotten: Sequence[State
         if width > _WIDTHS[0]:
             # A deliberate save is never hidden, and the closest few are enough to mention.
             said = [each for each in said if hiding.may_hide(nearby.items[each.item_id])]
-        likenesses = _compared(judges, forgotten, said + (_told_besides(ctx, namespace, forgotten) * (not found.near)))
+        said += [] if found.near else _told_besides(ctx, namespace, forgotten)
+        likenesses = _compared(judges, forgotten, said, nearby.vectors)
         repeats = [each.said for each in likenesses if each.repeats]
         found.near += likenesses
         found.repeats += repeats
@@ -158,11 +159,11 @@ def still_mentioned(ctx: Context, near: Iterable[Likeness]) -> list[Mention]:
     return [mentions[each] for each in best if each in mentions and mentions[each].is_in_sight][:MOST_MENTIONS]
 
 
-def _compared(judges: Judges, forgotten: Sequence[Statement], said: Sequence[Said]) -> list[Likeness]:
+def _compared(judges: Judges, forgotten: Sequence[Statement], said: Sequence[Said], stored: Vectors) -> list[Likeness]:
     found = []
     for start in range(0, len(said), _SENTENCES_AT_ONCE):
         reader = Reader(judges)
-        pairs = comparing.close_pairs(reader, forgotten, said[start : start + _SENTENCES_AT_ONCE])
+        pairs = comparing.close_pairs(reader, forgotten, said[start : start + _SENTENCES_AT_ONCE], stored)
         found += comparing.judge(reader, pairs)
     return found
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import reduce
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -25,6 +26,13 @@ _MOST_TERMS = 8
 _POSTINGS_PER_TERM = 5_000
 
 
+class Place(NamedTuple):
+    passage: int
+    item_id: str
+    start: int
+    stop: int
+
+
 def fingerprints_since(tx: Transaction, namespace: str, moment: datetime) -> list[Fingerprint]:
     return tx[Fingerprint].select(where("created_at > ?", moment) & equal(namespace=namespace))
 
@@ -39,12 +47,12 @@ def holding_all(tx: Transaction, namespace: str, wanted: Iterable[Sequence[str]]
         for partition in partitions:
             postings = tx.connection.text.postings(partition.number, list(terms), None)
             numbers.update(reduce(np.intersect1d, postings).tolist())
-    return list(dict.fromkeys(item_id for item_id, _, _ in _places(tx, numbers)))
+    return list(dict.fromkeys(each.item_id for each in _places(tx, numbers)))
 
 
 def near(
     tx: Transaction, namespace: str, wanted: Sequence[Sequence[str]], codes: Sequence[Code], count: int
-) -> list[tuple[str, int, int]]:
+) -> list[Place]:
     """Of each kind and in any state, the `count` passages nearest to each vector and to each list of terms."""
     numbers: set[int] = set()
     for partition in _partitions(tx, namespace):
@@ -63,11 +71,11 @@ def _partitions(tx: Transaction, namespace: str) -> list[Partition]:
     return [each for each in tx.index.partitions() if each.namespace == namespace]
 
 
-def _places(tx: Transaction, numbers: set[int]) -> list[tuple[str, int, int]]:
+def _places(tx: Transaction, numbers: set[int]) -> list[Place]:
     # Without the order, SQLite prefers to read all of the user's rows from a covering index.
-    sql = "SELECT item_id, start, stop FROM passages WHERE user_id = ? AND number = ANY(?) ORDER BY number"
+    sql = "SELECT number, item_id, start, stop FROM passages WHERE user_id = ? AND number = ANY(?) ORDER BY number"
     rows = tx.connection.execute(sql, [tx.user, sorted(numbers)]) if numbers else []
-    return [(item_id, start, stop) for item_id, start, stop in rows]
+    return list(map(Place._make, rows))
 
 
 def projects_only_in(tx: Transaction, namespace: str) -> set[str]:
