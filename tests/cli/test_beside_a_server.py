@@ -47,13 +47,15 @@ def test_it_prints_what_it_would_have_printed_alone(sqlite_home, run, serving):
         ["list", "--limit", "1"],
         ["recall", "gate sticks"],
         ["list", "--json", "--project", "gardn"],
+        ["stats"],
+        ["profile"],
         ["remember", "The gate is grey", "--replaces", "mem_0"],
     ]
     with serving(), ThreadPoolExecutor() as threads:
         beside = list(threads.map(lambda command: run(*command), commands))
 
     assert [(printed, True) for printed, _ in beside] == [run(*command) for command in commands]
-    assert [(status, worked_alone) for (status, _, _), worked_alone in beside] == [(0, False)] * 3 + [(1, False)]
+    assert [(status, worked_alone) for (status, _, _), worked_alone in beside] == [(0, False)] * 5 + [(1, False)]
     assert "花园" in beside[1][0][1] and "--offset 1" in beside[0][0][2]
 
 

@@ -7,7 +7,7 @@ from remembrancer.channel.asking import ask
 from remembrancer.home import home_folder
 
 # Each is safe to repeat, asks nothing, and reads no file that it is told of.
-COMMANDS = ("remember", "recall", "list")
+COMMANDS = ("remember", "recall", "list", "diary", "stats", "profile", "people")
 _PATIENCE_SECONDS = 30
 _USUAL_COLUMNS = 80
 

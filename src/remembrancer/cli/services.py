@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from remembrancer.channel.listening import Service, listening
-from remembrancer.cli import everyday, handing_over
+from remembrancer.cli import everyday, handing_over, profile
 from remembrancer.cli.visit import Visit, visiting
 from remembrancer.coding.answering import answer_in_server
 from remembrancer.context import Context
@@ -50,4 +50,5 @@ def _carry_out(ctx: Context, request: dict[str, Any]) -> tuple[str, str, int] | 
 
 @cache
 def _commands() -> Any:
-    return typer.main.get_group(everyday.commands).commands
+    first, second = (typer.main.get_group(each.commands).commands for each in (everyday, profile))
+    return {**first, **second}
