@@ -3,7 +3,7 @@ WORKDIR /source
 COPY pyproject.toml README.md LICENSE ./
 COPY src src
 RUN python -m venv /opt/remembrancer \
-    && /opt/remembrancer/bin/pip install --no-cache-dir ".[documents,postgres]"
+    && /opt/remembrancer/bin/pip install --no-cache-dir ".[documents,other-models,postgres]"
 
 FROM python:3.13-slim
 RUN useradd --create-home --uid 1000 remembrancer && install -d -o remembrancer -m 700 /data

@@ -50,7 +50,7 @@ def check(platform: Platform, python: str) -> None:
     versions = run(
         *("uv", "pip", "compile", "pyproject.toml", "--no-header", "--no-annotate"),
         *("--python-platform", platform.triple, "--python-version", python),
-        *("--extra", "documents"),
+        *("--extra", "documents", "--extra", "other-models"),
         *(["--extra", "postgres"] if platform.has_postgres else []),
         MACOSX_DEPLOYMENT_TARGET=platform.macos,
     )

@@ -32,14 +32,20 @@ def listed(path):
 def hub(serve, tiny_export, monkeypatch, tmp_path):
     """A local stand-in for the model hub. While `flowing` is clear, the second file stalls halfway."""
     state = SimpleNamespace(
-        fetched=[], headers=[], tampered=False, stalled=threading.Event(), flowing=threading.Event()
+        fetched=[],
+        headers=[],
+        tampered=False,
+        breaks=0,
+        obeys_range=True,
+        stalled=threading.Event(),
+        flowing=threading.Event(),
     )
     state.flowing.set()
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             name = self.path.rpartition("/")[2]
-            start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+            start = int(self.headers.get("Range", "bytes=0-")[6:-1]) * state.obeys_range
             if "/tree/" in self.path:
                 listing = [listed(each) for each in tiny_export.iterdir()]
                 body = json.dumps(listing).encode()
@@ -65,6 +71,9 @@ def hub(serve, tiny_export, monkeypatch, tmp_path):
                 self.wfile.write(body[:10])
                 state.stalled.set()
                 state.flowing.wait(60)
+            elif name == "model.onnx" and state.breaks:
+                state.breaks -= 1
+                self.wfile.write(body[:40])
             else:
                 self.wfile.write(body)
 
@@ -116,6 +125,27 @@ def test_a_download_goes_on_from_where_it_stopped_and_mends_a_damaged_start(hub,
     (left / "tokenizer.json").write_bytes(b"damaged")
     assert load_embedder(settings).embed(["y"]).tolist() == [[0, 1, 0]]
     assert [each["Range"] for each in hub.headers] == ["bytes=40-", "bytes=7-", None]
+
+
+@pytest.mark.parametrize("obeys_range", [True, False])
+def test_a_broken_connection_is_taken_up_again(hub, settings, obeys_range):
+    hub.breaks, hub.obeys_range = 1, obeys_range
+    assert load_embedder(settings).embed(["y"]).tolist() == [[0, 1, 0]]
+    assert [each["Range"] for each in hub.headers] == [None, "bytes=40-", None]
+
+
+def test_offline_mode_keeps_the_default_model_from_being_fetched(hub, settings, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    with pytest.raises(ModelError, match="HF_HUB_OFFLINE is set"):
+        fetch(settings.cache, files.DEFAULT_MODEL)
+    assert hub.fetched == []
+
+
+def test_another_model_names_the_extra_that_it_needs(hub, settings, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tokenizers", None)
+    with pytest.raises(ModelError, match=r"remembrancer\[other-models\]"):
+        load_embedder(settings)
+    assert hub.fetched == []
 
 
 def test_a_changed_file_is_refused(hub, settings):

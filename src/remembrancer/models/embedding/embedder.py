@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from remembrancer.settings import Settings
 
 _FETCH_AGAIN = "Delete that folder and run `remembrancer reindex` to fetch it again."
+_OTHER_MODELS_NEED = ("huggingface_hub", "tokenizers")
 
 
 class Embedder(Protocol):
@@ -57,6 +59,12 @@ def load_embedder(settings: Settings, *, download: bool = True) -> Embedder:
         return EndpointEmbedder(_endpoint(settings), settings.embedding_model)
 
     local = _local_folder(settings)
+    # A folder that is missing is a fault of the setting, and is reported as one.
+    if (local is None or local.is_dir()) and not all(map(find_spec, _OTHER_MODELS_NEED)):
+        raise ModelError(
+            "EMBEDDING_MODEL is not the default, so it needs Remembrancer installed with its `other-models` extra: "
+            "remembrancer[other-models]."
+        )
     folder = local or _fetched(settings.cache, settings.embedding_model, download)
     with _loading(folder, "Check EMBEDDING_MODEL." if local else _FETCH_AGAIN):
         from remembrancer.models.embedding.exported import ExportedModel

@@ -8,11 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
-from huggingface_hub import RepoFile, hf_hub_url, list_repo_tree
-from huggingface_hub.file_download import http_get
-from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
-from remembrancer.models.encoder import files, modernbert
+from remembrancer.models.encoder import files, hub, modernbert
 
 
 @dataclass(frozen=True)
@@ -56,9 +53,9 @@ def _prepare(name: str, work: Path) -> Path:
     source, built = work / "hub", work / "built"
     is_default = name == files.DEFAULT_MODEL
     # The default model is public, so a mirror has no need of the person's token.
-    headers = build_hf_headers(token=False if is_default else None)
+    headers = {} if is_default else _own_headers()
     for file, expected in (DEFAULT_FILES if is_default else _export_files(repository, revision or None)).items():
-        _download(hf_hub_url(repository, file, revision=revision or None), headers, source / file, expected)
+        _download(hub.url(repository, revision or "main", file), headers, source / file, expected)
     if not is_default:
         return source
     shutil.rmtree(built, ignore_errors=True)
@@ -67,12 +64,10 @@ def _prepare(name: str, work: Path) -> Path:
 
 
 def _download(url: str, headers: dict[str, str], path: Path, expected: Expected) -> None:
-    """Not `hf_hub_download`, which starts afresh in each process and may leave `HF_ENDPOINT` for other hosts."""
     path.parent.mkdir(parents=True, exist_ok=True)
     held = path.stat().st_size if path.exists() else 0
     if held < expected.size or not held:
-        with path.open("ab") as file:
-            http_get(url, file, resume_size=held, headers=headers, displayed_filename=path.name)
+        hub.complete(path, url, headers, expected.size)
     if expected.matches(path):
         return
     path.unlink()
@@ -82,7 +77,15 @@ def _download(url: str, headers: dict[str, str], path: Path, expected: Expected)
     _download(url, headers, path, expected)
 
 
+def _own_headers() -> dict[str, str]:
+    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+
+    return build_hf_headers()
+
+
 def _export_files(repository: str, revision: str | None) -> dict[str, Expected]:
+    from huggingface_hub import RepoFile, list_repo_tree
+
     offered = {
         each.path: Expected(each.size, each.lfs.sha256) if each.lfs else Expected(each.size, each.blob_id, by_git=True)
         for each in list_repo_tree(repository, revision=revision, recursive=True)
