@@ -56,6 +56,8 @@ def check(platform: Platform, python: str) -> None:
     )
     run(
         *("pip", "install", "--dry-run", "--ignore-installed", "--no-deps", "--only-binary", ":all:"),
+        # Older pips want a target even for a dry run, and compare Requires-Python with their own. uv has checked that.
+        *("--target", "unused", "--ignore-requires-python"),
         *("--python-version", python, *(f"--platform={tag}" for tag in platform.tags)),
         *versions.split(),
     )

@@ -169,8 +169,10 @@ class Reader:
         except TooLarge as error:
             raise TooLarge(f"it can only be a list of notes, but {error} {KNOWN_FORMATS}") from None
         if len(values) == 1 and is_manifest(values[0]):
-            advice = "download the zips that it links to into one folder, and import that"
-            raise _NotRead(f"the manifest of a Claude export; {advice}", f"it only lists Claude's export: {advice}.")
+            raise _NotRead(
+                "the manifest of a Claude export, which only lists the zips to download",
+                "it only lists Claude's export: download the zips that it links to into one folder, and import that.",
+            )
         entries = list(map(lists.json_entry, values))
         readable = sum(isinstance(entry, notes.Note) for entry in entries)
         # Among other files, a few records that happen to have a text do not make a list of notes.
