@@ -3,8 +3,9 @@
 Usage: python -m benchmarks.serving clients [--clients 32] [--seconds 10] [--postgres]
        python -m benchmarks.serving pages [--small 1000] [--large 100000] [--postgres]
 
-Stores are filled in bulk with variations on the everyday set, over three years, 12 projects and 400 names. Their
-vectors are the real model's for the sentence that each varies, with noise added. Queries use the real model.
+Stores are filled in bulk with variations on the everyday set, over three years and 400 names, half of them in 12
+projects. Their judgements and vectors are the real model's for the sentence that each varies, with noise added to the
+vectors. Queries use the real model.
 """
 
 import argparse
@@ -40,8 +41,19 @@ from tests.support.serving import Served, bearer
 
 FACTS = [each["text"] for each in json.loads(Path(__file__).with_name("everyday.json").read_bytes())["memories"]]
 BATCH = 500
+JUDGED = ("topic", "private", "sensitive", "need")
 PAGES = [
-    *("", "/memories", "/memories?type=goal", "/memories?project=p11", "/memories?show=pinned"),
+    *("", "/told/companion", "/told/coding", "/told/coding?project=p11", "/search?q=who+is+my+dentist"),
+    *("/names", "/names?entity=Name1", "/names?entity=Name12", "/names?entity=my+sister", "/names?entity=ame3"),
+    *(
+        "/name-suggestions?entity=ame",
+        "/conversations",
+        "/memories",
+        "/memories?cursor={cursor}",
+        "/memories?type=goal",
+        "/memories?project=p11",
+        "/memories?show=pinned",
+    ),
     *("/memories?show=archived", "/memories?q=who+is+my+dentist", "/memories/{id}", "/diary", "/review", "/moments"),
     *("/words", "/notebook", "/map", "/map?entity=Name1", "/map?entity=Name12"),
     *("/insights", "/insights?q=who+is+my+dentist", "/settings"),
@@ -53,18 +65,25 @@ MIXES = {"recalling": ["recall", "recall", "recall", "remember"], "browsing": ["
 def fill(ctx: Context, count: int) -> None:
     pick, noise, now = random.Random(0), np.random.default_rng(0), ctx.now()
     vectors = ctx.embeddings.model().embedder.embed(FACTS)
+    judgements = ctx.embeddings.judges.get().memories(FACTS)
     ctx.embeddings.switch_model(ctx.caller.user)
 
     def memory(number: int) -> Memory:
         names = [f"Name{int(pick.paretovariate(0.6)) % 400}" for _ in range(2)]
         text = f"{FACTS[number % len(FACTS)]} ({number})"
-        draft = Draft(content=text, type=pick.choice(TYPES), project=f"p{pick.randrange(12)}", entities=tuple(names))
+        project = f"p{pick.randrange(12)}" if pick.random() < 0.5 else ""
+        kind = pick.choice(TYPES)
+        # A profile shows every boundary, as it does every pin, so a store of any size has a few of each.
+        kind = "note" if kind == "boundary" and number >= 200 else kind
+        draft = Draft(content=text, type=kind, project=project, entities=tuple(names))
         return replace(
             saving.new_memory(ctx, draft),
             created_at=now - timedelta(days=1095 * number / count),
             status="archived" if number % 20 == 19 else "active",
             pin_priority=1 if number < 10 else None,
             digested=True,
+            judged=True,
+            **{name: getattr(judgements[number % len(FACTS)], name) for name in JUDGED},
         )
 
     for start in range(0, count, BATCH):
@@ -92,17 +111,16 @@ def serve(stack: ExitStack, cluster: Cluster | None, count: int) -> Served:
 def time_pages(servers: list[Served], repeats: int) -> None:
     """The servers take turns, so that noise on the machine reaches both alike."""
     browsers = [server.http() for server in servers]
-    ids = [server.http(server.key()).get("/api/memories").json()["memories"][0]["id"] for server in servers]
+    lists = [server.http(server.key()).get("/api/memories").json() for server in servers]
+    places = [{"id": each["memories"][0]["id"], "cursor": each["next_cursor"]} for each in lists]
     for browser, server in zip(browsers, servers, strict=True):
         browser.get(server.link)
     print(f"{'median ms':36}{'small':>8}{'large':>8}{'ratio':>8}")
     for page in PAGES:
         samples: list[list[float]] = [[], []]
         for _ in range(repeats):
-            for browser, memory_id, times in zip(browsers, ids, samples, strict=True):
-                times.append(
-                    browser.get("/admin" + page.format(id=memory_id)).raise_for_status().elapsed.total_seconds()
-                )
+            for browser, place, times in zip(browsers, places, samples, strict=True):
+                times.append(browser.get("/admin" + page.format(**place)).raise_for_status().elapsed.total_seconds())
         small, large = (1000 * statistics.median(times) for times in samples)
         print(f"{'/admin' + page:36}{small:8.1f}{large:8.1f}{large / small:8.2f}")
 

@@ -17,6 +17,15 @@ class SecretRefused(InvalidInput):
     """A deliberate save holds a credential."""
 
 
+class Conflict(InvalidInput):
+    """An edit would overwrite a text that its writer has not seen."""
+
+    def __init__(self, message: str, text: str, version: str) -> None:
+        super().__init__(message)
+        # What is stored now. An edit that is based on this version replaces it.
+        self.text, self.version = text, version
+
+
 class NotFound(RemembrancerError):
     """No such item, or none that the caller may see."""
 

@@ -46,7 +46,7 @@ class Crawler:
             "about": query,
             "name": "Plans",
             "timezone": "Asia/Tokyo",
-            "entity": "Atlas",
+            **dict.fromkeys(("entity", "alias"), "Atlas"),
             "path": ".",
             "day": today,
             "date": today,

@@ -121,7 +121,9 @@ def test_a_key_made_from_another_has_no_more_access_and_ends_with_it(served, use
 
 def test_signing_out_ends_the_session_but_not_the_keys_that_it_made(served, user):
     page = signed_in(served, served.key(user))
-    made = submit(page, "/admin/keys", name="laptop").text.split("<code>")[1].split("<")[0]
+    made = (
+        page.get(submit(page, "/admin/keys", name="laptop").headers["location"]).text.split("<code>")[1].split("<")[0]
+    )
     cookie = {"Cookie": f"remembrancer_session={page.cookies['remembrancer_session']}"}
     submit(page, "/admin/sign-out")
     assert served.http().get("/admin", headers=cookie).status_code == 303

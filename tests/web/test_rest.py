@@ -1,6 +1,7 @@
 """The REST API."""
 
 import os
+import re
 import subprocess
 import sys
 from datetime import datetime
@@ -55,6 +56,49 @@ def test_pages_of_memories_follow_on(api):
     assert contents(api, cursor=cursor) == ["locker 1", "locker 0"]
 
 
+def test_lists_page_backwards_too(api):
+    for number in range(5):
+        ok(api.post("/api/memories", json={"content": f"locker {number}"}))
+    pages = [ok(api.get("/api/memories?limit=2"))]
+    for _ in range(2):
+        pages.append(ok(api.get("/api/memories", params={"limit": 2, "cursor": pages[-1]["next_cursor"]})))
+    assert [each["previous_cursor"] for each in pages[:2]] == [None, ""]
+    assert contents(api, limit=2, cursor=pages[2]["previous_cursor"]) == ["locker 2", "locker 1"]
+
+
+def test_many_memories_are_changed_at_once_and_put_back(api):
+    for number in range(3):
+        ok(api.post("/api/memories", json={"content": f"locker {number}", "project": "gym" if number else ""}))
+    ids = ok(api.get("/api/bulk/ids?project=gym"))
+    assert api.post("/api/bulk/archive", json={"ids": [*ids, "mem_unknown"]}).status_code == 404
+    assert ok(api.post("/api/bulk/tag", json={"ids": ids, "add": ["old"]}))["changed"] == 2
+    moved = ok(api.post("/api/bulk/move", json={"ids": ids, "namespace": "work"}))
+    assert contents(api, namespace="work", tag="old") == ["locker 2", "locker 1"]
+    ok(api.post(f"/api/runs/{moved['run_id']}/undo"))
+    ok(api.post("/api/bulk/archive", json={"ids": ids}))
+    assert contents(api, namespace="default", status="archived") == ["locker 2", "locker 1"]
+    assert ok(api.post("/api/bulk/restore", json={"ids": ids}))["changed"] == 2
+    assert {each["id"] for each in ok(api.post("/api/bulk/erasure", json={"ids": ids}))} == set(ids)
+    ok(api.post("/api/bulk/erase", json={"ids": ids}))
+    assert re.findall(r"locker \d", api.get("/api/export").text) == ["locker 0"]
+
+
+def test_the_profile_a_name_and_one_search(served, user, api):
+    text = "My sister Rosalind is a midwife in Aberdeen."
+    saved = ok(api.post("/api/memories", json={"content": text, "occurred_at": "2020-01-05"}))["memory"]
+    ok(api.put("/api/notebook", json={"name": "Visits", "content": "Take the train to Aberdeen."}))
+    ok(api.post("/api/runs"))
+    assert [each["person"]["roles"] for each in ok(api.get("/api/profile"))["people"]] == [["sister"]]
+    assert ok(api.get("/api/profile/companion")) == served.mcp(served.key(user)).wake_up()
+    assert ok(api.get("/api/names?entity=sali")) == ["Rosalind"]
+    assert [each["content"] for each in ok(api.get("/api/names/about?entity=my+sister"))["memories"]] == [text]
+    found = ok(api.get("/api/search/everything?q=Aberdeen"))
+    assert (found["memories"][0]["passage"], found["pages"][0]["item"]["name"]) == (text, "Visits")
+    assert ok(api.get("/api/insights"))["by_age"][">1yr"] == 1
+    assert ok(api.patch(f"/api/memories/{saved['id']}", json={"occurred_at": ""}))["occurred_at"] is None
+    assert ok(api.get("/api/insights"))["by_age"]["<7d"] == 1
+
+
 def test_a_mistake_is_named(api):
     for body, named in [({"content": "x", "tag": "y"}, "tag"), ({"content": " "}, "content"), ({}, "content")]:
         response = api.post("/api/memories", json=body)
@@ -84,8 +128,8 @@ def test_a_day_is_the_users_own(served, user, api):
     [message] = ok(api.get("/api/messages?day=2026-03-09"))
     assert ok(api.post(f"/api/messages/{message['id']}/keep"))["content"] == line["content"]
     page = signed_in(served, served.key(user))
-    assert line["content"] not in page.get("/admin?day=2026-03-08").text
-    assert "00:20" in page.get("/admin?day=2026-03-09").text
+    assert line["content"] not in page.get("/admin/conversations?day=2026-03-08").text
+    assert "00:20" in page.get("/admin?day=2026-03-09", follow_redirects=True).text
 
 
 @pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
@@ -95,7 +139,7 @@ def test_today_is_the_users_own_on_the_admin_page(served, user, api, zone):
     saved = ok(api.post("/api/memories", json={"content": "The ferry leaves at noon."}))["memory"]
     day = datetime.fromisoformat(saved["created_at"]).astimezone(ZoneInfo(zone))
 
-    today = signed_in(served, served.key(user)).get("/admin").text
+    today = signed_in(served, served.key(user)).get("/admin/conversations").text
 
     assert saved["content"] in today and f"{day.day} {day:%b %Y}" in today
 

@@ -42,6 +42,7 @@ def import_path(
 ) -> None:
     """Import chats, notes, documents, lists, another memory server's export, commit messages or an archive."""
     from remembrancer.importing import importer
+    from remembrancer.memory import runs
 
     options = importer.Options(
         namespace=namespace,
@@ -53,6 +54,7 @@ def import_path(
     )
     with opened() as ctx, output.progress_bar("Importing") as progress:
         report = importer.import_path(ctx, path, options, progress)
+        runs.note_source(ctx, report.run_id, path.resolve().name, report.formats)
     output.report(json, report, _describe(report))
     for error in [] if json else report.errors[:_ERRORS_SHOWN]:
         output.warn(error)

@@ -48,7 +48,8 @@ def sweep(dry_run: DryRun = False, json: Json = False) -> None:
 
 def _describe(run: Run) -> str:
     state = "undone" if run.undone_at else "" if run.finished_at else "unfinished"
-    facts = [f"{name.replace('_', ' ')}: {value}" for name, value in run.report.items() if value]
+    told = {name: " + ".join(map(str, each)) if isinstance(each, list) else each for name, each in run.report.items()}
+    facts = [f"{name.replace('_', ' ')}: {value}" for name, value in told.items() if value]
     return f"{', '.join(filter(None, [state, *facts])) or 'no changes'}\n{run.id}"
 
 

@@ -1,12 +1,15 @@
 """Changing a memory in place, and reading how it changed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
 
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput
 from remembrancer.memory import checks, lookup
 from remembrancer.memory.drafts import Details
-from remembrancer.memory.lifecycle.versions import keep_revision
+from remembrancer.memory.lifecycle import versions
 from remembrancer.records.base import digest
 from remembrancer.records.items import EarlierText, Item, Memory, Revision
 from remembrancer.storage.transaction import Transaction
@@ -34,9 +37,15 @@ def is_embedded(ctx: Context, memory: Memory) -> bool:
         return tx.index.is_embedded(memory.id)
 
 
-def edit(ctx: Context, memory_id: str, details: Details) -> Memory:
-    """Set the fields that were sent, under the same id. The earlier state is kept as a revision."""
-    changes = details.checked().sent()
+def edit(
+    ctx: Context, memory_id: str, details: Details, *, undated: bool = False, based_on: str | None = None
+) -> Memory:
+    """Set the fields that were sent, under the same id. The earlier state is kept as a revision.
+
+    `undated` takes its event time away. With `based_on`, the version that the writer read, a newer text is never
+    overwritten, and the edit goes to the memory that has replaced this one, if any has.
+    """
+    changes = details.checked().sent() | ({"occurred_at": None, "occurred_on": None} if undated else {})
     if not changes:
         raise InvalidInput("There is nothing to change. Send at least one field besides the id.")
     if "namespace" in changes:
@@ -44,16 +53,32 @@ def edit(ctx: Context, memory_id: str, details: Details) -> Memory:
     if content := changes.get("content"):
         changes["words_digest"] = digest(same_words(content))
     with ctx.write() as tx:
-        old = lookup.find_active(ctx, tx, memory_id)
-        if replace(old, **changes) == old:
-            return old
-        now = ctx.now()
-        memory = replace(old, **changes, updated_at=now, used_at=now, derived=False)
-        memory = replace(memory, type_is_guessed=old.type_is_guessed and "memory_type" not in changes)
-        keep_revision(tx, old, now)
-        tx[Memory].put(memory)
-    ctx.embeddings.embed_saved(ctx.caller.user, memory.id)
+        old = lookup.find_memory(ctx, tx, memory_id)
+        if based_on is not None:
+            old = versions.current_version(ctx, tx, old) or old
+        lookup.require_active(old)
+        versions.require_seen(old, based_on)
+        memory = change(tx, old, changes, ctx.now())
+    if memory is not old:
+        ctx.embeddings.embed_saved(ctx.caller.user, memory.id)
     return memory
+
+
+def change(tx: Transaction, old: Memory, changes: dict[str, Any], now: datetime) -> Memory:
+    """The rules of an edit, inside the caller's transaction, for values that have been checked."""
+    if replace(old, **changes) == old:
+        return old
+    memory = replace(old, **changes, updated_at=now, used_at=now, derived=False)
+    memory = replace(memory, type_is_guessed=old.type_is_guessed and "memory_type" not in changes)
+    versions.keep_revision(tx, old, now)
+    tx[Memory].put(memory)
+    return memory
+
+
+def in_sight(ctx: Context, memory_ids: Iterable[str]) -> dict[str, Memory]:
+    with ctx.read() as tx:
+        found = tx[Memory].get_many(memory_ids)
+    return {key: each for key, each in found.items() if each.in_sight and ctx.caller.may_read(each.namespace)}
 
 
 def history(ctx: Context, memory_id: str) -> History:
@@ -64,10 +89,10 @@ def history(ctx: Context, memory_id: str) -> History:
         while (later := tx[Memory].get(newest.superseded_by_id or "")) and later.id not in seen:
             newest = later
             seen.add(later.id)
-        versions = [each for each in with_earlier_versions(tx, newest) if ctx.caller.may_read(each.namespace)]
+        line = [each for each in with_earlier_versions(tx, newest) if ctx.caller.may_read(each.namespace)]
         revisions = [each for each in tx[Revision].find(memory_id=memory.id) if ctx.caller.may_read(each.namespace)]
-    versions.sort(key=lambda version: (version.superseded_by_id is None, version.created_at))
-    return History(memory, versions, sorted(revisions, key=lambda revision: revision.replaced_at))
+    line.sort(key=lambda version: (version.superseded_by_id is None, version.created_at))
+    return History(memory, line, sorted(revisions, key=lambda revision: revision.replaced_at))
 
 
 def earlier_texts(ctx: Context, item_id: str) -> tuple[Item, list[EarlierText]]:

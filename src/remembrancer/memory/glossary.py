@@ -21,6 +21,7 @@ def learn(
     namespace: str | None = None,
     *,
     editing: str | None = None,
+    based_on: str | None = None,
 ) -> Word:
     """Add a word, or replace everything about the one with this exact term, whose earlier text is kept.
 
@@ -37,6 +38,8 @@ def learn(
             raise InvalidInput(f"There is already a word {term!r}, perhaps a forgotten one. Edit or erase that one.")
         if editing:
             old = lookup.find_item(ctx, tx, editing, [Word], namespace)
+        if old:
+            versions.require_seen(old, based_on)
         word = Word(
             id=old.id if old else new_id("glo"),
             namespace=namespace,

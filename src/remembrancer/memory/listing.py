@@ -55,6 +55,14 @@ def by_cursor(ctx: Context, wanted: Filter, order: Order, limit: int, cursor: st
     return CursorListing([memory for _, memory in placed[:limit]], len(placed) > limit, cursors)
 
 
+def cursor_before(ctx: Context, wanted: Filter, order: Order, limit: int, cursor: str) -> str:
+    """The cursor of the page before the one that this cursor gives. It is blank for the first page."""
+    frozen_at, place = _read_cursor(cursor, order)
+    with ctx.read() as tx:
+        placed = memory_queries.page(tx, ctx.caller.confine(wanted), order, place, frozen_at, limit + 1, back=True)
+    return _write_cursor(frozen_at, placed[limit][0]) if len(placed) > limit else ""
+
+
 def namespaces(ctx: Context, *, with_agents: bool = False) -> list[Namespace]:
     """Those that hold active memories."""
     with ctx.read() as tx:

@@ -1,13 +1,14 @@
 """Named pages of running notes, which are never recalled and never changed automatically."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from remembrancer import limits
 from remembrancer.context import Context
 from remembrancer.errors import InvalidInput, NotFound, TooLarge
-from remembrancer.memory import checks
+from remembrancer.memory import checks, lookup
 from remembrancer.memory.lifecycle import states, versions
-from remembrancer.records.base import digest, new_id
+from remembrancer.records.base import new_id
 from remembrancer.records.items import Page, Status
 
 
@@ -34,14 +35,14 @@ def write(
 ) -> tuple[Page, bool]:
     """The page as it now stands, and whether it is new.
 
-    With `based_on`, the `version` that the writer read, nothing that another wrote meanwhile is overwritten.
+    With `based_on`, the version that the writer read, nothing that another wrote meanwhile is overwritten.
     """
     name, namespace = _page_name(name), ctx.caller.namespace(namespace)
     content = checks.text("content", content, limits.PAGE_CHARACTERS)
     with ctx.write() as tx:
         now, old = ctx.now(), tx[Page].first(namespace=namespace, name=name, status="active")
-        if based_on is not None and old and based_on != version(old):
-            raise InvalidInput(f"The page {name!r} holds text that you have not seen. Open it again, then edit it.")
+        if old:
+            versions.require_seen(old, based_on)
         if old is None and tx[Page].count(namespace=namespace, status="active") >= limits.PAGES_PER_NAMESPACE:
             raise TooLarge(f"The notebook is full at {limits.PAGES_PER_NAMESPACE} pages. Merge or delete some first.")
         if old and append:
@@ -62,8 +63,23 @@ def write(
     return page, old is None
 
 
-def version(page: Page) -> str:
-    return digest(page.content)
+def edit(
+    ctx: Context, page_id: str, *, name: str | None = None, content: str | None = None, based_on: str | None = None
+) -> Page:
+    """Rename a page, rewrite it, or both. Its earlier name and text are kept."""
+    name = None if name is None else _page_name(name)
+    content = None if content is None else checks.text("content", content, limits.PAGE_CHARACTERS)
+    with ctx.write() as tx:
+        old = lookup.find_item(ctx, tx, page_id, [Page])
+        if old.status != "active":
+            raise NotFound(f"{old.id} was deleted. Restore it first.")
+        versions.require_seen(old, based_on)
+        page = replace(old, name=name or old.name, content=content or old.content)
+        if page.name != old.name and tx[Page].count(namespace=old.namespace, name=page.name, status="active"):
+            raise InvalidInput(f"The notebook has another page named {page.name!r}. Choose another name.")
+        if page != old:
+            versions.revise(tx, old, page := replace(page, updated_at=ctx.now()), ctx.now())
+    return page
 
 
 def delete(ctx: Context, name: str, namespace: str | None = None) -> Page:

@@ -1,11 +1,14 @@
 """Runs: each sweep, import and nightly pass is recorded, and can be undone."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
+from pathlib import PurePath
 from typing import Any
 
+from remembrancer import limits
 from remembrancer.context import Context, Progress, no_progress
 from remembrancer.errors import InvalidInput, NotFound, StorageError
 from remembrancer.memory.diary import diary_writing
@@ -14,17 +17,29 @@ from remembrancer.memory.forgetting import citations, hiding
 from remembrancer.memory.lifecycle import versions
 from remembrancer.records.base import new_id
 from remembrancer.records.diary import DiaryEntry
-from remembrancer.records.forgetting import Citation
+from remembrancer.records.forgetting import Citation, Hiding
 from remembrancer.records.items import Erasure, Memory, Message
 from remembrancer.records.review import Proposal
 from remembrancer.records.runs import Change, Run
 from remembrancer.storage import undo as journal
 from remembrancer.storage.conditions import Condition, equal
+from remembrancer.storage.queries import run_queries
 from remembrancer.storage.transaction import Transaction
+from remembrancer.text.clean import clean_text
+from remembrancer.text.secrets import mask_secrets
 
 NIGHTLY = "nightly"
 APPROVAL = "review"
 _MEMORIES_SHOWN = 50
+# Of a folder, and of files that hold many records.
+_EXPORT_SUFFIXES = ("", ".zip", ".json", ".jsonl", ".ndjson", ".csv", ".tsv")
+
+
+@dataclass(frozen=True)
+class Talk:
+    day: date
+    namespace: str
+    messages: int
 
 
 @dataclass(frozen=True)
@@ -34,6 +49,8 @@ class RunDetails:
     counts: dict[str, dict[str, int]]
     # Some of the memories that it touched, as they are now.
     memories: list[Memory]
+    # The days of the conversations that it added, the latest first.
+    days: list[Talk]
 
 
 @dataclass
@@ -53,16 +70,56 @@ def begin(ctx: Context, tx: Transaction, kind: str, namespaces: Sequence[str] | 
 
 
 def finish(ctx: Context, tx: Transaction, run_id: str, report: dict[str, Any]) -> Run:
-    run = replace(_find(ctx, tx, run_id), finished_at=ctx.now(), report=report)
-    tx.for_run(None)[Run].put(run)
+    run = _find(ctx, tx, run_id)
+    # It began with all that it might touch. Once it is undone, the journal no longer tells what it did.
+    if (run.namespaces is None or len(run.namespaces) > 1) and (touched := run_queries.namespaces(tx, run.id)):
+        report = report | {"namespaces": touched}
+    tx.for_run(None)[Run].put(run := replace(run, finished_at=ctx.now(), report=report))
     return run
 
 
-def latest(ctx: Context, limit: int = 50) -> list[Run]:
+def note_source(ctx: Context, run_id: str | None, file: str, formats: Sequence[str]) -> None:
+    """Record what an import read. A note's file name is its title, so it stays with the note and is erased with it."""
+    if run_id is None:
+        return
+    name = mask_secrets(clean_text(file.replace("\\", "/").rpartition("/")[2]))[-limits.LABEL_CHARACTERS :]
+    with ctx.write() as tx:
+        run = _find(ctx, tx, run_id)
+        is_title = PurePath(name).suffix.lower() not in _EXPORT_SUFFIXES
+        source = {"formats": list(formats)} | ({} if is_title else {"file": name})
+        tx[Run].put(replace(run, report=run.report | source))
+
+
+def discard_if_empty(ctx: Context, run_id: str) -> bool:
+    """Whether it changed nothing, and so is gone."""
+    with ctx.write() as tx:
+        run = _find(ctx, tx, run_id)
+        if is_empty := not (run.undone_at or _has_changes(tx, run)):
+            tx[Run].delete(run.id)
+    return is_empty
+
+
+def latest(ctx: Context, limit: int = 50, offset: int = 0) -> list[Run]:
     with ctx.read() as tx:
-        most = limit if ctx.caller.namespaces is None else None
-        found = tx[Run].select(Condition(), order="started_at DESC", limit=most)
-    return [run for run in found if _may_see(ctx, run)][:limit]
+        if ctx.caller.namespaces is None:
+            return tx[Run].select(Condition(), order="started_at DESC, id", limit=limit, offset=offset)
+        found = tx[Run].select(Condition(), order="started_at DESC, id")
+    return [run for run in found if _may_see(ctx, run)][offset : offset + limit]
+
+
+def get(ctx: Context, run_id: str) -> Run:
+    with ctx.read() as tx:
+        return _find(ctx, tx, run_id)
+
+
+def undoable(ctx: Context, found: Sequence[Run]) -> set[str]:
+    """The ids of those for which an undo would do something."""
+    with ctx.read() as tx:
+        return {run.id for run in found if not run.undone_at and _has_changes(tx, run)}
+
+
+def _has_changes(tx: Transaction, run: Run) -> bool:
+    return bool(tx[Change].values("1", equal(run_id=run.id), "LIMIT 1") or tx[Hiding].first(cause_id=run.id))
 
 
 def details(ctx: Context, run_id: str) -> RunDetails:
@@ -71,7 +128,11 @@ def details(ctx: Context, run_id: str) -> RunDetails:
         changes = tx[Change].select(equal(run_id=run.id, item_table=Memory.table), limit=_MEMORIES_SHOWN)
         memories = tx[Memory].get_many(change.item_id for change in changes).values()
         shown = [each for each in memories if ctx.caller.may_read(each.namespace) and each.in_sight]
-        return RunDetails(run, journal.change_counts(tx, run.id), shown)
+        talk, zone = Counter[tuple[date, str]](), ctx.zone(tx)
+        for namespace, moment, count in run_queries.times_of_talk(tx, run.id):
+            talk[moment.astimezone(zone).date(), namespace] += count
+        days = [Talk(*key, count) for key, count in sorted(talk.items(), reverse=True) if ctx.caller.may_read(key[1])]
+        return RunDetails(run, journal.change_counts(tx, run.id), shown, days)
 
 
 def undo(ctx: Context, run_id: str, progress: Progress = no_progress, *, erase: bool = False) -> Undone:
@@ -79,8 +140,7 @@ def undo(ctx: Context, run_id: str, progress: Progress = no_progress, *, erase: 
 
     With `erase`, what the run added goes from the backups too. That can still be asked for after the undo.
     """
-    with ctx.read() as tx:
-        run = _find(ctx, tx, run_id)
+    run = get(ctx, run_id)
     if run.undone_at and not erase:
         raise InvalidInput(
             f"{run.id} was already undone. To clear what it added from the backups, undo it with --erase."
@@ -89,9 +149,20 @@ def undo(ctx: Context, run_id: str, progress: Progress = no_progress, *, erase: 
     if erase:
         with ctx.write() as tx:
             tx[Erasure].put(Erasure(id=run.id, namespace=ctx.caller.namespace(), erased_at=ctx.now()))
+            tx[Run].put(without_file(_find(ctx, tx, run.id)))
             tx.note_erasure()
         ctx.store.clear_erased()
     return result
+
+
+def namespaces_of(run: Run) -> list[str]:
+    """Those that it touched, as far as that is known."""
+    touched = run.report.get("namespaces")
+    return [str(each) for each in touched] if isinstance(touched, list) else list(run.namespaces or ())
+
+
+def without_file(run: Run) -> Run:
+    return replace(run, report={name: value for name, value in run.report.items() if name != "file"})
 
 
 def _reverse(ctx: Context, run: Run, progress: Progress) -> Undone:

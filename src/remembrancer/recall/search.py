@@ -45,13 +45,15 @@ def recall(
     min_score: float = MIN_SCORE,
     moments: bool = False,
     excerpts: int = 0,
+    every_line: bool = False,
     asked_at: datetime | None = None,
     track: bool = True,
     patience: float = RECALL_PATIENCE_SECONDS,
 ) -> Recalled:
     """The best hits, and none if nothing is relevant.
 
-    Dates in the text are read from `asked_at`, by default now. With `track`, the hits count as used.
+    Dates in the text are read from `asked_at`, by default now. With `track`, the hits count as used. With
+    `every_line`, the excerpts include the lines behind learned memories that are hits.
     """
     with open_retrieval(ctx, text, wanted, asked_at, patience) as retrieval:
         ranked = retrieval.best(["memory", "moment"] if moments else ["memory"], limit)
@@ -62,7 +64,7 @@ def recall(
         told = {
             line
             for hit in hits
-            if isinstance(hit.item, Memory) and hit.item.derived
+            if isinstance(hit.item, Memory) and hit.item.derived and not every_line
             for line in hit.item.source_message_ids
         }
         said = [each for each in retrieval.best(["message"], excerpts) if each.passage.item_id not in told][:excerpts]

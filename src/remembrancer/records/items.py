@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar, Literal, get_args
 
-from remembrancer.records.base import Record
+from remembrancer.records.base import Record, digest
 
 Status = Literal["active", "superseded", "archived", "trashed"]
 Type = Literal[
@@ -46,6 +46,11 @@ class Item(Record):
     @property
     def text(self) -> str:
         raise NotImplementedError
+
+    @property
+    def version(self) -> str:
+        """Stands for its text, so that an edit can say what it was based on."""
+        return digest(self.text)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -219,6 +224,10 @@ class Word(Item):
         return f"{self.term}: {self.definition}"
 
     @property
+    def version(self) -> str:
+        return digest(self.text, *self.aliases, "", *self.examples)
+
+    @property
     def names(self) -> list[str]:
         """Those to look for in a text. One character would match nearly any Chinese sentence."""
         return [name for name in (self.term, *self.aliases) if len(name) > 1]
@@ -237,6 +246,10 @@ class Page(Item):
     @property
     def text(self) -> str:
         return f"{self.name}: {self.content}"
+
+    @property
+    def version(self) -> str:
+        return digest(self.content)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -278,7 +291,7 @@ class EarlierText(Record):
     item_id: str
     replaced_at: datetime
     content: str
-    # A word's aliases and examples.
+    # A word's aliases and examples, or the name of a page that was renamed.
     details: dict[str, Any] = field(default_factory=dict)
 
     @property

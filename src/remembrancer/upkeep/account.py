@@ -10,6 +10,10 @@ from remembrancer.errors import InvalidInput
 from remembrancer.memory import zones
 from remembrancer.upkeep import health
 
+_REGIONS = ("Africa", "America", "Asia", "Atlantic", "Australia", "Europe", "Indian", "Pacific")
+# China's time is known by a city that has no zone of its name.
+_BEIJING = dict.fromkeys(("beijing", "北京", "北京时间", "上海"), "Asia/Shanghai")
+
 
 @dataclass(frozen=True)
 class IndexState:
@@ -18,6 +22,8 @@ class IndexState:
     searches_by_meaning: bool
     # Passages that only keywords can find so far. None for a confined caller, since it counts every namespace.
     backlog: int | None
+    # How many passages there are, those of the backlog included.
+    passages: int | None
 
 
 def index_state(ctx: Context) -> IndexState:
@@ -26,7 +32,7 @@ def index_state(ctx: Context) -> IndexState:
     is_ready = found.problem is None and ctx.embeddings.is_downloaded
     backlog = found.backlog if ctx.caller.namespaces is None else None
     model = PurePath(found.embedding_model).name.partition("@")[0]
-    return IndexState(found.engine, model, is_ready, backlog)
+    return IndexState(found.engine, model, is_ready, backlog, found.passages)
 
 
 @cache
@@ -35,10 +41,17 @@ def timezones() -> dict[str, str]:
     return {name.lower(): name for name in sorted(available_timezones())}
 
 
+@cache
+def _by_city() -> dict[str, str]:
+    zones_of_cities = [name for name in timezones().values() if name.partition("/")[0] in _REGIONS]
+    return {name.rpartition("/")[2].lower(): name for name in zones_of_cities} | _BEIJING
+
+
 def set_timezone(ctx: Context, name: str) -> None:
-    """A blank name goes back to the server's setting."""
+    """A zone's city alone will do. A blank name goes back to the server's setting."""
     ctx.caller.require_full_access()
-    known = timezones().get("_".join(name.lower().split()))
+    key = "_".join(name.lower().split())
+    known = timezones().get(key) or _by_city().get(key)
     if name.strip() and known is None:
         raise InvalidInput(f"{name[:60]!r} is not a time zone. Use a name such as Europe/Paris.")
     with ctx.write() as tx:

@@ -33,6 +33,7 @@ class Counts:
 
 @dataclass(frozen=True)
 class Insights(Counts):
+    # By the day that each is about, which for an imported one is not the day when it was saved here.
     by_age: dict[str, int]
     # By how often they were recalled.
     by_use: dict[str, int]
@@ -133,9 +134,10 @@ def insights(ctx: Context, wanted: Filter) -> Insights:
     wanted = ctx.caller.confine(wanted)
     with ctx.read() as tx:
         by_day = Counter({int(day): count for day, count in overview_queries.tally(tx, wanted, "day").items()})
+        about = Counter({int(day): count for day, count in overview_queries.tally(tx, wanted, "about").items()})
         recalls = overview_queries.tally(tx, wanted, "recalls")
     today = int(ctx.now().timestamp() // 86_400)
-    by_age = _by_age(by_day.total(), lambda days: sum(count for day, count in by_day.items() if today - day < days))
+    by_age = _by_age(about.total(), lambda days: sum(count for day, count in about.items() if today - day < days))
     by_use = {band: recalls[least] for least, band in USE_BANDS.items()}
     return Insights(**vars(summary(ctx, wanted)), by_age=by_age, by_use=by_use, growth=_growth(by_day, today))
 

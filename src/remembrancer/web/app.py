@@ -7,11 +7,11 @@ from starlette.responses import Response
 
 from remembrancer.access.sign_ins import TooManyAttempts
 from remembrancer.context import Context
-from remembrancer.errors import RemembrancerError
+from remembrancer.errors import Conflict, RemembrancerError
 from remembrancer.version import __version__
 from remembrancer.web import admin, gateway, hooks, mcp, oauth, problems, rest
 from remembrancer.web.addresses import Addresses
-from remembrancer.web.admin.visit import render
+from remembrancer.web.admin import refusals
 from remembrancer.web.gate import Gate, is_under
 
 
@@ -46,16 +46,19 @@ async def _health() -> dict[str, str]:
     return {"status": "ok"}
 
 
-def _refuse(request: Request, status: int, message: str, unsaved: object = None) -> Response:
+def _refuse(request: Request, status: int, message: str) -> Response:
     if is_under(request.scope["path"], "/admin"):
-        return render(request, "problem", status, code=status, message=message, unsaved=unsaved)
+        return refusals.answer(request, status, message)
     return problems.problem(status, message)
 
 
 async def _expected_error(request: Request, error: RemembrancerError) -> Response:
-    is_form = request.method == "POST" and is_under(request.scope["path"], "/admin")
-    unsaved = (await request.form()).get("content") if is_form else None
-    response = _refuse(request, problems.status_of(error), problems.explain(error), unsaved)
+    status, message = problems.status_of(error), problems.explain(error)
+    if request.method == "POST" and is_under(request.scope["path"], "/admin"):
+        conflict = error if isinstance(error, Conflict) else None
+        response = refusals.answer(request, status, message, await request.form(), conflict)
+    else:
+        response = _refuse(request, status, message)
     if isinstance(error, TooManyAttempts):
         response.headers["Retry-After"] = str(error.seconds)
     return response

@@ -62,7 +62,7 @@ def _citation(call: Call, item: Searchable, passage: str | None = None) -> dict[
     words = budget.shorten(" ".join((passage or item.content).split()), _TITLE_CHARACTERS)
     # ChatGPT cites only results that have an address.
     server = (call.ctx.settings.public_url or "").rstrip("/")
-    pages = {"memory": f"/memories/{item.id}", "moment": "/moments", "message": f"?day={day}"}
+    pages = {"memory": f"/memories/{item.id}", "moment": "/moments", "message": f"/messages/{item.id}"}
     url = f"{server}/admin{pages[item.kind]}" if server else f"remembrancer://{item.kind}/{item.id}"
     return {"id": item.id, "title": f"[{day}] {speaker}{words}", "url": url}
 

@@ -48,6 +48,13 @@ def log_late(ctx: Context, event: Event, happened_at: datetime) -> None:
         session.replied(event.text, event.asides, event.id)
 
 
+def briefing_for(ctx: Context, namespace: str | None = None, project: str = "") -> Offer:
+    """What a session that began now would be told. Nothing is recorded."""
+    ctx = ctx.acting_as(replace(ctx.caller, preferred_namespace=ctx.caller.namespace(namespace)))
+    project = checks.label("project", project)
+    return CodingSession(ctx, new_id("preview"), project and projects.named(ctx, project)).briefing()
+
+
 def _session_of(ctx: Context, event: Event) -> "CodingSession":
     ctx = ctx.acting_as(replace(ctx.caller, preferred_namespace=event.namespace))
     ctx.caller.namespace()
@@ -75,19 +82,24 @@ class CodingSession:
         return replace(self, ctx=replace(self.ctx, now=lambda: moment))
 
     def brief(self) -> str:
-        """Memories, then the last session. From here on, nothing counts as given before."""
+        """From here on, nothing counts as given before."""
+        made = self.briefing()
+        with self.ctx.write() as tx:
+            injections.keep(tx, self._turn("briefing", made))
+        return made.block
+
+    def briefing(self) -> Offer:
+        """Memories, then the last session."""
         judges = self._judges_for_briefing()
         hits = coding_briefing.choose(self.ctx, self._in_project, judges)
         remark = f'Memories of this project are saved under the project "{self.project}".' if self.project else ""
         made = injections.offer(hits, self.ctx.zone(), remark)
         before = last_session.account(self.ctx, self._in_project, self.conversation_id, judges)
         given = made.given + before.given
-        with self.ctx.write() as tx:
-            injections.keep(tx, self._turn("briefing", Offer("injected" if given else "empty", given=given)))
         if not given and "/" in self.project:
             # The model would guess the folder's name, which is another project's.
-            return f"<{MEMORY_TAG}>\n{injections.as_data(remark)}\n</{MEMORY_TAG}>"
-        return "\n".join(filter(None, (made.block, before.block)))
+            return Offer("empty", f"<{MEMORY_TAG}>\n{injections.as_data(remark)}\n</{MEMORY_TAG}>")
+        return Offer("injected" if given else "empty", "\n".join(filter(None, (made.block, before.block))), given)
 
     def prompted(self, prompt: str, event_id: str = "") -> str:
         """Log the prompt, and give what bears on it and is not yet in the model's view."""

@@ -112,9 +112,10 @@ def hits_of(tx: Transaction, turn: Turn) -> list[Hit[Searchable]]:
     return hits
 
 
-def latest(ctx: Context, limit: int = 20) -> list[Injection]:
-    """Newest first."""
-    where: dict[str, Any] = {} if ctx.caller.namespaces is None else {"namespace": list(ctx.caller.namespaces)}
+def latest(ctx: Context, limit: int = 20, namespace: str | None = None) -> list[Injection]:
+    """Newest first, in one namespace or in all that the caller may read."""
+    names = ctx.caller.namespaces if namespace is None else [ctx.caller.namespace(namespace)]
+    where: dict[str, Any] = {} if names is None else {"namespace": list(names)}
     with ctx.read() as tx:
         turns = turn_queries.newest(tx, limit, outcome=["injected", "empty", "unavailable"], **where)
         return [_injection(tx, turn) for turn in turns]

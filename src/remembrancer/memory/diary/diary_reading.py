@@ -16,6 +16,7 @@ from remembrancer.storage.conditions import equal
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.dates.times import parse_time
 
+TYPED_BY_THE_PERSON = ("admin page", "cli")
 _WEEK = re.compile(r"(\d{4})-?W(\d{1,2})", re.IGNORECASE)
 _MONTH = re.compile(r"(\d{4})[-/](\d{1,2})")
 
@@ -117,7 +118,7 @@ def weeks_around(ctx: Context, items: Sequence[Searchable], most: int = 2) -> li
 
 
 def source_of(ctx: Context, memory_id: str, namespace: str | None = None) -> Source:
-    """The messages that a memory cites, or failing those the diary of the day when it was saved."""
+    """The messages that a memory cites, or else, unless the person typed it, the diary of the day of its saving."""
     with ctx.read() as tx:
         memory = lookup.find_memory(ctx, tx, memory_id, namespace)
         # The pass also notes the lines that say what a save says, and the line that a learned answer leans on.
@@ -128,6 +129,8 @@ def source_of(ctx: Context, memory_id: str, namespace: str | None = None) -> Sou
         missing = len(set(memory.source_message_ids) - {each.id for each in messages})
         if messages:
             return Source(memory, sorted(messages, key=lambda each: (each.created_at, each.position)), missing)
+        if memory.source in TYPED_BY_THE_PERSON and not missing:
+            return Source(memory)
         day = memory.created_at.astimezone(ctx.zone(tx)).date()
         found = _entry(tx, memory.namespace, "day", day) or _entry(tx, memory.namespace, "week", day)
         return Source(memory, missing=missing, entry=found)

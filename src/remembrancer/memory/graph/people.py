@@ -7,10 +7,12 @@ from remembrancer.errors import NotFound
 from remembrancer.recall.people import Identity, holds, identify, look_up
 from remembrancer.records.filters import Filter
 from remembrancer.records.graph import Naming
-from remembrancer.storage.queries import people_queries
+from remembrancer.storage.queries import graph_queries, people_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text import roles
 from remembrancer.text.people import person_key, short_name
+
+_LATEST = 300
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,18 @@ class Person:
     memory_ids: list[str]
 
 
-def everyone(ctx: Context, namespace: str | None = None) -> list[Person]:
-    """Those with a role first, and then the most spoken of."""
+def everyone(ctx: Context, namespace: str | None = None, *, quickly: bool = False) -> list[Person]:
+    """Those with a role first, and then the most spoken of.
+
+    With `quickly`, a large store gives only those who have a role or came up lately, with some of their memories.
+    """
+    here = Filter(namespaces=(ctx.caller.namespace(namespace),))
     with ctx.read() as tx:
-        found = identify(people_queries.everyone(tx, Filter(namespaces=(ctx.caller.namespace(namespace),))))
-    return sorted(map(_person, found), key=lambda each: (not each.roles, -len(each.memory_ids), each.name))
+        if quickly and people_queries.are_many(tx):
+            found = identify(people_queries.sample(tx, here, graph_queries.latest_ids(tx, here, _LATEST)))
+        else:
+            found = identify(people_queries.everyone(tx, here))
+    return sorted(map(described, found), key=lambda each: (not each.roles, -len(each.memory_ids), each.name))
 
 
 def called(tx: Transaction, wanted: Filter, name: str) -> list[Identity]:
@@ -69,7 +78,7 @@ def _role_in(name: str) -> str:
     return name if name in roles.ROLES.values() else ""
 
 
-def _person(found: Identity) -> Person:
+def described(found: Identity) -> Person:
     named = [row for row in found.rows if row.name]
     to_others = dict.fromkeys(f"{row.owner.title()}'s {row.role}" for row in named if row.owner and holds(row))
     source = max(named, key=lambda row: (holds(row), bool(row.role), row.basis in ("stated", "subject"), -row.about_at))

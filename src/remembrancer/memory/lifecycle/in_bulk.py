@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from remembrancer.context import Context
 from remembrancer.errors import NotFound
-from remembrancer.memory import lookup
+from remembrancer.memory import lookup, runs
 from remembrancer.memory.lifecycle import erasing, erasures
 from remembrancer.records.base import Record
 from remembrancer.records.catalogue import has_field, record_types
@@ -12,7 +12,7 @@ from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.forgetting import ERASED_CAUSE, Exposure, Hiding, Sparing, Watch
 from remembrancer.records.items import Erasure, Item, Memory, Message
 from remembrancer.records.projects import Checkout
-from remembrancer.records.runs import Change
+from remembrancer.records.runs import Change, Run
 from remembrancer.storage import undo as journal
 from remembrancer.storage.conditions import Condition, equal
 from remembrancer.storage.queries import lifecycle_queries, log_queries
@@ -100,6 +100,8 @@ def erase_all_in(ctx: Context, tx: Transaction, namespace: str) -> None:
     # Entries that a run removed live on only in its journal.
     changes = tx[Change].find(item_table=DiaryEntry.table, outcome=None)
     tx[Change].delete(*(each.id for each in changes if (each.earlier or {}).get("namespace") == namespace))
+    imports = [each for each in tx[Run].scan() if "file" in each.report]
+    tx[Run].put(*(runs.without_file(each) for each in imports if namespace in runs.namespaces_of(each)))
     tx.note_erasure()
     # Tells the backups, which may hold more than the store did.
     tx[Erasure].put(Erasure(id=erasures.namespace_key(namespace), namespace=namespace, erased_at=ctx.now()))

@@ -4,6 +4,7 @@ from dataclasses import fields, replace
 from datetime import datetime, timedelta
 
 from remembrancer.context import Context
+from remembrancer.errors import Conflict
 from remembrancer.records.base import new_id
 from remembrancer.records.forgetting import Hiding
 from remembrancer.records.items import EarlierText, Memory, Moment, Page, Replacement, Revision, Word
@@ -39,13 +40,22 @@ def as_current(memory: Memory, now: datetime) -> Memory:
 
 def revise(tx: Transaction, old: Moment | Word | Page, new: Moment | Word | Page, now: datetime) -> None:
     """Store the new state of a moment, word or page, and keep how it read before."""
-    if (before := _wording(old)) != _wording(new):
-        content, details = before
+    renamed = {"name": [old.name]} if isinstance(old, Page) and isinstance(new, Page) and old.name != new.name else {}
+    if (before := _wording(old)) != _wording(new) or renamed:
+        content, details = before[0], before[1] | renamed
         earlier = EarlierText(
             id=new_id("rev"), namespace=old.namespace, item_id=old.id, replaced_at=now, content=content, details=details
         )
         tx[EarlierText].put(earlier)
     tx[type(new)].put(new)
+
+
+def require_seen(item: Memory | Moment | Word | Page, based_on: str | None) -> None:
+    """None says that the writer does not care what it overwrites."""
+    if based_on is not None and based_on != item.version:
+        text = "\n".join([item.text, *item.aliases, *item.examples]) if isinstance(item, Word) else item.content
+        what = f"The page {item.name!r}" if isinstance(item, Page) else item.id
+        raise Conflict(f"{what} holds text that you have not seen. Open it again, then edit it.", text, item.version)
 
 
 def keep_revision(tx: Transaction, memory: Memory, now: datetime) -> None:

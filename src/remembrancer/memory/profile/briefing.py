@@ -19,7 +19,7 @@ from remembrancer.text.secrets import find_secret
 
 MOMENTS = 20
 _BRIEFED_FACTS = 24
-_PATIENCE_SECONDS = 5.0
+_PATIENCE_SECONDS, _PATIENCE_OF_A_PAGE = 5.0, 1.0
 _TOPIC_ORDER = (choosing.PINNED, choosing.BOUNDARIES, *choosing.TOPICS, choosing.UNSORTED)
 
 
@@ -53,6 +53,7 @@ class Profile:
 
 def briefing(ctx: Context, namespace: str | None = None) -> Briefing:
     namespace = ctx.caller.namespace(namespace)
+    _catch_up(ctx)
     core, upcoming = _facts(ctx, namespace, _BRIEFED_FACTS, agenda.DAYS_AHEAD)
     words = sorted(glossary.words(ctx, namespace), key=lambda word: word.updated_at, reverse=True)
     return Briefing(
@@ -70,16 +71,25 @@ def briefing(ctx: Context, namespace: str | None = None) -> Briefing:
     )
 
 
-def profile(ctx: Context, namespace: str | None = None, days: int = agenda.DAYS_AHEAD) -> Profile:
+def profile(
+    ctx: Context, namespace: str | None = None, days: int = agenda.DAYS_AHEAD, *, quickly: bool = False
+) -> Profile:
+    """`quickly` is for a page: it waits less for the judges, and takes the people as `people.everyone` then does."""
     namespace = ctx.caller.namespace(namespace)
+    _catch_up(ctx, quickly=quickly)
     chosen, upcoming = _facts(ctx, namespace, None, days)
     topics = {topic: [each.fact for each in chosen if each.topic == topic] for topic in _TOPIC_ORDER}
-    return Profile({topic: facts for topic, facts in topics.items() if facts}, upcoming, acquaintances(ctx, namespace))
+    known = _acquaintances(ctx, namespace, quickly=quickly)
+    return Profile({topic: facts for topic, facts in topics.items() if facts}, upcoming, known)
 
 
 def acquaintances(ctx: Context, namespace: str | None = None) -> list[Acquaintance]:
     _catch_up(ctx)
-    found = people.everyone(ctx, namespace)
+    return _acquaintances(ctx, namespace, quickly=False)
+
+
+def _acquaintances(ctx: Context, namespace: str | None, *, quickly: bool) -> list[Acquaintance]:
+    found = people.everyone(ctx, namespace, quickly=quickly)
     with ctx.read() as tx:
         sources, zone = tx[Memory].get_many(each.source_id for each in found), ctx.zone(tx)
     shown = {key: fact_of(memory, zone) for key, memory in sources.items() if not find_secret(memory.content)}
@@ -87,16 +97,18 @@ def acquaintances(ctx: Context, namespace: str | None = None) -> list[Acquaintan
 
 
 def _facts(ctx: Context, namespace: str, limit: int | None, days: int) -> tuple[list[Chosen], list[Appointment]]:
-    _catch_up(ctx)
     with ctx.read() as tx:
         now = ctx.local_now(tx)
         upcoming = agenda.upcoming(tx, namespace, now, days)
         return choosing.choose(tx, namespace, now, limit, {each.fact.id for each in upcoming}), upcoming
 
 
-def _catch_up(ctx: Context) -> None:
+def _catch_up(ctx: Context, *, quickly: bool = False) -> None:
     """With nothing to judge, the model need not even be loaded."""
     with ctx.read() as tx:
         is_behind = judging_queries.backlog(tx)
+        if quickly and is_behind:
+            # An imported history keeps messages waiting for a long time, and the profile shows none of them.
+            is_behind = bool(judging_queries.newest_memories(tx, 1) or judging_queries.newest_watches(tx, 1))
     if is_behind:
-        ctx.catch_up(ctx, time.monotonic() + _PATIENCE_SECONDS)
+        ctx.catch_up(ctx, time.monotonic() + (_PATIENCE_OF_A_PAGE if quickly else _PATIENCE_SECONDS))

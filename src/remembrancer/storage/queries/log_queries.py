@@ -42,6 +42,31 @@ def messages(tx: Transaction, wanted: Filter, limit: int, offset: int = 0) -> li
     return tx[Message].select(matching(wanted, "message"), order=order, limit=limit, offset=offset)
 
 
+def count_before(tx: Transaction, wanted: Filter, message: Message) -> int:
+    """In the order of `messages`."""
+    place = (message.created_at, message.conversation_id, message.position)
+    earlier = where("(created_at, conversation_id, position) < (?, ?, ?)", *place)
+    return tx[Message].count(matching(wanted, "message") & earlier)
+
+
+def last_before(tx: Transaction, wanted: Filter, moment: datetime) -> datetime | None:
+    return _first_time(tx, matching(wanted, "message") & where("created_at < ?", moment), "created_at DESC")
+
+
+def first_from(tx: Transaction, wanted: Filter, moment: datetime) -> datetime | None:
+    return _first_time(tx, matching(wanted, "message") & where("created_at >= ?", moment), "created_at")
+
+
+def _first_time(tx: Transaction, condition: Condition, order: str) -> datetime | None:
+    rows = tx[Message].values("created_at", condition, f"ORDER BY {order} LIMIT 1")
+    return to_time(rows[0][0]) if rows else None
+
+
+def count_newer_moments(tx: Transaction, wanted: Filter, moment: Moment) -> int:
+    newer = where("(created_at > ? OR (created_at = ? AND id < ?))", moment.created_at, moment.created_at, moment.id)
+    return tx[Moment].count(matching(wanted, "moment") & newer)
+
+
 def newest_moments(tx: Transaction, wanted: Filter, limit: int, offset: int = 0) -> list[Moment]:
     return tx[Moment].select(matching(wanted, "moment"), order="created_at DESC, id", limit=limit, offset=offset)
 

@@ -63,18 +63,28 @@ def last_edit(tx: Transaction) -> datetime | None:
 
 
 def page(
-    tx: Transaction, wanted: Filter, order: Order, after: Place | None, frozen_at: int, limit: int
+    tx: Transaction,
+    wanted: Filter,
+    order: Order,
+    after: Place | None,
+    frozen_at: int,
+    limit: int,
+    *,
+    back: bool = False,
 ) -> list[tuple[Place, Memory]]:
-    """The memories that follow a place. One edited since `frozen_at` keeps the place that it had then."""
-    columns = _SORT_COLUMNS[order]
+    """The memories that follow a place or, with `back`, lead up to it. The nearest first.
+
+    One edited since `frozen_at` keeps the place that it had then.
+    """
+    columns, (beyond, direction) = _SORT_COLUMNS[order], (">=", "ASC") if back else ("<", "DESC")
     edited: dict[str, Revision] = {}
     for revision in tx[Revision].select(where("replaced_at > ?", frozen_at), order="replaced_at"):
         edited.setdefault(revision.memory_id, revision)
 
     steady = matching(wanted) & where("NOT (id = ANY(?))", list(edited)) if edited else matching(wanted)
     if after is not None:
-        steady &= where(f"({', '.join(columns)}) < ({', '.join('?' * len(columns))})", *after)
-    found = tx[Memory].select(steady, order=", ".join(f"{column} DESC" for column in columns), limit=limit)
+        steady &= where(f"({', '.join(columns)}) {beyond} ({', '.join('?' * len(columns))})", *after)
+    found = tx[Memory].select(steady, order=", ".join(f"{column} {direction}" for column in columns), limit=limit)
     if edited:
         found += tx[Memory].select(matching(wanted) & where("id = ANY(?)", list(edited)))
 
@@ -83,8 +93,8 @@ def page(
         values = {"importance": then.importance, "about_at": then.occurred_at or memory.created_at, "id": memory.id}
         return tuple(to_column(values[column]) for column in columns)
 
-    placed = sorted(((place(memory), memory) for memory in found), key=lambda pair: pair[0], reverse=True)
-    return [pair for pair in placed if after is None or pair[0] < after][:limit]
+    placed = sorted(((place(memory), memory) for memory in found), key=lambda pair: pair[0], reverse=not back)
+    return [pair for pair in placed if after is None or (pair[0] >= after if back else pair[0] < after)][:limit]
 
 
 def is_place(order: Order, values: Sequence[object]) -> bool:

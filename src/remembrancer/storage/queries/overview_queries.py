@@ -9,7 +9,7 @@ from remembrancer.records.items import Memory, Message, Moment, Page, Status, Wo
 from remembrancer.storage.conditions import Condition, equal, in_namespaces, where
 from remembrancer.storage.transaction import Transaction
 
-Dimension = Literal["type", "project", "day", "recalls"]
+Dimension = Literal["type", "project", "day", "about", "recalls"]
 
 
 def tally(tx: Transaction, wanted: Filter, dimension: Dimension) -> Counter[str]:

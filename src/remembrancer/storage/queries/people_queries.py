@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from remembrancer.records.filters import Filter
 from remembrancer.records.graph import Basis, Naming
-from remembrancer.storage.conditions import Condition, equal, in_namespaces, matching, where
+from remembrancer.storage.conditions import NEVER, Condition, equal, in_namespaces, matching, where
 from remembrancer.storage.queries.profile_queries import OUTDATED
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.roles import SELF
 
 # For one look-up. Those with a role come first, since they say who someone is.
 _MOST = 1_000
+_MOST_SAMPLED, _SAMPLED_EACH = 300, 3
 
 
 class Named(NamedTuple):
@@ -45,6 +46,27 @@ def with_roles(tx: Transaction, wanted: Filter, roles: Collection[str]) -> list[
 
 def everyone(tx: Transaction, wanted: Filter) -> list[Named]:
     return _rows(tx, wanted, Condition(), "")
+
+
+def sample(tx: Transaction, wanted: Filter, recent_ids: list[str]) -> list[Named]:
+    """A few rows for each one who has a role, and those of these memories. It costs the same at any size."""
+    rows, last = _rows(tx, wanted, equal(**{"e.memory_id": recent_ids}), ""), ("", "")
+    for _ in range(_MOST_SAMPLED):
+        # From one role and name to the next, along an index.
+        beyond = where("role = ? AND short > ?", *last) if last[0] else NEVER
+        tail = "ORDER BY role, short LIMIT 1"
+        following = tx[Naming].values("role, short", beyond, tail) or tx[Naming].values(
+            "role, short", where("role > ?", last[0]), tail
+        )
+        if not following:
+            break
+        last = following[0]
+        rows += _rows(tx, wanted, equal(role=last[0], short=last[1]), f"LIMIT {_SAMPLED_EACH}") if last[1] else []
+    return list({row.id: row for row in rows}.values())
+
+
+def are_many(tx: Transaction) -> bool:
+    return bool(tx[Naming].values("1", Condition(), f"LIMIT 1 OFFSET {_MOST}"))
 
 
 def known_names(tx: Transaction, namespace: str, shorts: Collection[str]) -> list[tuple[str, str, Basis]]:

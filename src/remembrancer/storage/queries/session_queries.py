@@ -17,7 +17,9 @@ COMMIT = where("coalesce(source, '') = 'git'")
 # Store format 1 kept no path with a document.
 _DOCUMENT = where("origin IS NOT NULL AND (metadata LIKE ? OR length(content) > 1000)", '%"path":%')
 # An assistant's own notes on a project. LIKE would ignore letter case in SQLite.
-_MEMORY_FILE = where("replace(metadata, ?, '') <> metadata", 'MEMORY.md"')
+_MEMORY_FILE = where("""replace(metadata, 'MEMORY.md"', '') <> metadata""")
+# Always true. Without these very words, as with those above, the partial index would not be used.
+_RANKED = where("need + importance / 2 >= 0")
 # What was written down to be remembered, unlike commits and documents, which are there to be looked up.
 NO_REFERENCE = ~COMMIT & (~_DOCUMENT | _MEMORY_FILE)
 NOTABLE = where("role = 'user' AND notable <> '[]'")
@@ -49,12 +51,14 @@ def most_needed(tx: Transaction, wanted: Filter, allowances: Sequence[Allowance]
     condition = matching(replace(wanted, pinned=False)) & allowed(allowances) & NO_REFERENCE
     order = "need + importance / 2 DESC, updated_at DESC, id"
     files = tx[Memory].select(condition & _MEMORY_FILE, order=order, limit=1)
-    return files + tx[Memory].select(condition & ~_MEMORY_FILE, order=order, limit=limit)
+    return files + tx[Memory].select(condition & _RANKED & ~_MEMORY_FILE, order=order, limit=limit)
 
 
 def has_unjudged(tx: Transaction, wanted: Filter) -> bool:
     """Whether a memory that a briefing could hold is waiting for the judges."""
-    return bool(tx[Memory].values("1", where("judged = 0") & matching(wanted) & NO_REFERENCE, "LIMIT 1"))
+    waiting = where("judged = 0")
+    # The first has an index of its own, and usually finds nothing. The second may read the whole project.
+    return all(tx[Memory].values("1", each, "LIMIT 1") for each in (waiting, waiting & matching(wanted) & NO_REFERENCE))
 
 
 def unlearned_lines(tx: Transaction, wanted: Filter, limit: int) -> list[Message]:

@@ -1,32 +1,30 @@
 """The map and the insights."""
 
 from fastapi import APIRouter
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
+from remembrancer.errors import NotFound
 from remembrancer.memory.conversations import injections
-from remembrancer.memory.graph import entity_graph, entity_map
+from remembrancer.memory.graph import entity_graph, entity_map, names
 from remembrancer.recall import search
 from remembrancer.upkeep import counts
 from remembrancer.web.admin import drawing
 from remembrancer.web.admin.visit import ThisVisit
 
-MEMORIES_PER_PAGE = 20
+MEMORIES_SHOWN = 5
 
 router = APIRouter()
 
 
 @router.get("/map")
-def map_page(visit: ThisVisit, entity: str = "", after: str = "") -> Response:
-    drawn = entity_map.draw(visit.ctx, visit.wanted, entity.strip())
-    found = entity_map.memories_naming(visit.ctx, visit.wanted, entity, MEMORIES_PER_PAGE + 1, after) if entity else []
-    shown = found[:MEMORIES_PER_PAGE]
-    return visit.page(
-        "map",
-        map=drawn,
-        spots=drawing.place(drawn),
-        memories=sorted(shown, key=lambda memory: memory.about_at, reverse=True),
-        next_after=shown[-1].id if len(found) > len(shown) else None,
-    )
+def map_page(visit: ThisVisit, entity: str = "") -> Response:
+    try:
+        drawn = entity_map.draw(visit.ctx, visit.wanted, entity.strip())
+    except NotFound:
+        # That page takes a part of a name, and says so if nothing fits.
+        return RedirectResponse(visit.link("/names", entity=entity), 303)
+    memories = names.latest(visit.ctx, entity, visit.namespace, MEMORIES_SHOWN) if drawn.focus else []
+    return visit.page("map", map=drawn, spots=drawing.place(drawn), memories=memories)
 
 
 @router.post("/map")
@@ -45,5 +43,5 @@ def insights_page(visit: ThisVisit, q: str = "") -> Response:
         growth=drawing.line(list(insights.growth.values())) if insights.growth else "",
         q=q,
         found=found,
-        injections=injections.latest(visit.ctx),
+        injections=injections.latest(visit.ctx, namespace=visit.namespace),
     )

@@ -1,20 +1,24 @@
 """Finding, reading and changing memories."""
 
-from dataclasses import replace
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, Query
 from starlette.responses import Response
 
+from remembrancer import limits
 from remembrancer.errors import InvalidInput
-from remembrancer.memory import editing, fading, lifecycle, listing, projects, review, saving
+from remembrancer.memory import editing, fading, lifecycle, listing, projects, review, saving, tidying
 from remembrancer.memory.diary import diary_reading
 from remembrancer.memory.drafts import Details, Draft
 from remembrancer.recall import search
+from remembrancer.records.filters import Filter
 from remembrancer.records.items import TYPES, Item, Memory, Message, Moment, Page, Status, Type, Word
-from remembrancer.text.dates.times import parse_time
 from remembrancer.upkeep import counts
-from remembrancer.web.admin.visit import Text, ThisVisit, Visit, split_list, unix_lines
+from remembrancer.web.admin import memory_form
+from remembrancer.web.admin.fields import BasedOn, Offset, Text
+from remembrancer.web.admin.memory_form import Typed
+from remembrancer.web.admin.visit import Pager, ThisVisit, Visit
 
 MEMORIES_PER_PAGE = 30
 _PAGES: dict[type[Item], str] = {
@@ -28,65 +32,81 @@ _PAGES: dict[type[Item], str] = {
 router = APIRouter()
 
 
-async def _typed(
-    content: Text = "", type: Text = "", tags: Text = "", project: Text = "", importance: Text = "", day: Text = ""
-) -> dict[str, str]:
-    return {"content": content, "type": type, "tags": tags, "project": project, "importance": importance, "day": day}
+@dataclass(frozen=True)
+class Chosen:
+    """The list's filter, as its address gives it."""
+
+    q: str = ""
+    show: Status | Literal["pinned"] = "active"
+    type: Type | Literal[""] = ""
+    project: str = ""
+
+    def tab(self, visit: Visit) -> Filter:
+        return replace(visit.wanted, statuses=("active" if self.show == "pinned" else self.show,))
+
+    def wanted(self, visit: Visit) -> Filter:
+        return replace(
+            self.tab(visit),
+            pinned=True if self.show == "pinned" else None,
+            types=(self.type,) if self.type else (),
+            projects=projects.spellings(visit.ctx, self.project),
+        )
+
+    def count(self, counted: counts.Counts) -> int | None:
+        """How many match, where the tab's counts tell."""
+        if self.q.strip() or self.show == "pinned" or self.project:
+            return None
+        return counted.by_type.get(self.type) if self.type else counted.by_status[self.show]
 
 
-Typed = Annotated[dict[str, str], Depends(_typed)]
+ChosenFilter = Annotated[Chosen, Depends()]
 
 
 @router.get("/memories")
-def memories_page(
-    visit: ThisVisit,
-    q: str = "",
-    show: Status | Literal["pinned"] = "active",
-    type: Type | Literal[""] = "",
-    project: str = "",
-    cursor: str = "",
-) -> Response:
-    tab = replace(visit.wanted, statuses=("active" if show == "pinned" else show,))
-    wanted = replace(
-        tab,
-        pinned=True if show == "pinned" else None,
-        types=(type,) if type else (),
-        projects=projects.spellings(visit.ctx, project),
-    )
-    passages, next_cursor, notice = {}, None, None
-    if q.strip():
-        found = search.recall(visit.ctx, q, wanted, MEMORIES_PER_PAGE, track=False)
-        memories, notice = [hit.item for hit in found.memories], found.notice
+def memories_page(visit: ThisVisit, chosen: ChosenFilter, cursor: str = "", offset: Offset = 0) -> Response:
+    wanted, query, size = chosen.wanted(visit), vars(chosen), MEMORIES_PER_PAGE
+    passages, notice = {}, None
+    if chosen.q.strip():
+        found = search.recall(visit.ctx, chosen.q, wanted, min(offset + size + 1, tidying.MOST_HITS), track=False)
+        memories, notice = [hit.item for hit in found.memories][offset:], found.notice
         passages = {hit.item.id: hit.passage for hit in found.hits}
-    elif show == "pinned":
-        memories = listing.pins(visit.ctx, wanted)
+        pager = visit.pager("/memories", offset, size, len(memories) > size, **query)
+    elif chosen.show == "pinned":
+        memories = listing.pins(visit.ctx, wanted)[offset:]
+        pager = visit.pager("/memories", offset, size, len(memories) > size, **query)
     else:
-        page = listing.by_cursor(visit.ctx, wanted, "recency", MEMORIES_PER_PAGE, cursor)
-        memories, next_cursor = page.memories, page.cursors[-1] if page.has_more else None
+        page = listing.by_cursor(visit.ctx, wanted, "recency", size, cursor)
+        memories, before = page.memories, cursor and listing.cursor_before(visit.ctx, wanted, "recency", size, cursor)
+        pager = Pager(
+            visit.link("/memories", cursor=before, **query) if cursor else "",
+            visit.link("/memories", cursor=page.cursors[-1], **query) if page.has_more else "",
+        )
+    counted = counts.summary(visit.ctx, chosen.tab(visit))
     return visit.page(
         "memories",
-        memories=memories,
+        memories=memories[:size],
         passages=passages,
-        next_cursor=next_cursor,
+        pager=pager,
         notice=notice,
-        counts=counts.summary(visit.ctx, tab),
-        chosen={"q": q, "show": show, "type": type, "project": project},
+        counts=counted,
+        matching=chosen.count(counted),
+        chosen=query,
         types=TYPES,
     )
 
 
 @router.post("/memories")
 def add(visit: ThisVisit, typed: Typed) -> Response:
-    fields = _fields(visit, {name: value for name, value in typed.items() if value or name == "content"})
+    fields = memory_form.values({name: each for name, each in typed.items() if each or name == "content"}, visit.zone)
     saved = saving.save(visit.ctx, Draft(**fields, namespace=visit.namespace, defaults={"source": "admin page"}))
     return visit.go("/memories", "saved" if saved.created else "repeat")
 
 
 @router.get("/merge")
-def merge_page(visit: ThisVisit, id: Annotated[list[str], Query(default_factory=list, max_length=100)]) -> Response:
-    if len(set(id)) < 2:
+def merge_page(visit: ThisVisit, ids: Annotated[list[str], Query(default_factory=list)]) -> Response:
+    if len(named := list(dict.fromkeys(",".join(ids).split(",")))[: limits.LABELS_PER_ITEM]) < 2:
         raise InvalidInput("Tick at least two memories to merge.")
-    return visit.page("merge", memories=[editing.get(visit.ctx, each) for each in dict.fromkeys(id)])
+    return visit.page("merge", memories=[editing.get(visit.ctx, each) for each in named])
 
 
 @router.post("/merge")
@@ -107,25 +127,34 @@ def memory_page(visit: ThisVisit, memory_id: str) -> Response:
         source=diary_reading.source_of(visit.ctx, memory.id) if in_sight else None,
         parts_merged=review.merged_into(visit.ctx, memory.id) if in_sight else [],
         expires_at=fading.expiry_times(visit.ctx, [memory]).get(memory.id),
-        shown=_as_typed(visit, memory),
         types=TYPES,
     )
 
 
 @router.post("/memories/{memory_id}")
-def edit(visit: ThisVisit, memory_id: str, typed: Typed) -> Response:
-    """Only what the person changed is sent on, since a form cannot hold every value exactly."""
+def edit(visit: ThisVisit, memory_id: str, typed: Typed, shown: Text = "", version: BasedOn = None) -> Response:
+    """Only what the person changed is sent on, so a tab that was left open takes back nothing."""
     visit.ctx.caller.require_write()
     memory = editing.get(visit.ctx, memory_id)
-    shown = _as_typed(visit, memory)
-    if changes := _fields(visit, {name: value for name, value in typed.items() if value != shown[name]}):
-        memory = editing.edit(visit.ctx, memory.id, Details(**changes))
-    return _show(visit, memory, "saved")
+    changed = memory_form.changed(typed, shown or memory_form.as_shown(memory_form.as_typed(memory, visit.zone)))
+    if not changed:
+        return visit.back("unchanged")
+    edited = editing.edit(
+        visit.ctx,
+        memory.id,
+        Details(**memory_form.values(changed, visit.zone)),
+        undated=changed.get("day") == "",
+        based_on=version if "content" in changed else None,
+    )
+    done = "unchanged" if edited == memory else "saved"
+    # A list shows the memory that has replaced this one. This one's own page does not.
+    return visit.back(done) if edited.id == memory.id or visit.came_from else _show(visit, edited, done)
 
 
 @router.post("/memories/{memory_id}/pin")
 def pin(visit: ThisVisit, memory_id: str) -> Response:
-    return _show(visit, editing.pin(visit.ctx, memory_id), "pinned")
+    editing.pin(visit.ctx, memory_id)
+    return visit.back("pinned")
 
 
 @router.post("/memories/{memory_id}/unpin")
@@ -137,14 +166,14 @@ def unpin(visit: ThisVisit, memory_id: str) -> Response:
 @router.post("/memories/{memory_id}/split")
 def split(visit: ThisVisit, memory_id: str) -> Response:
     review.split(visit.ctx, memory_id)
-    return visit.go("/memories", "split")
+    return visit.back("split") if visit.came_from else visit.go("/memories", "split")
 
 
 @router.post("/items/{item_id}/archive")
 def archive(visit: ThisVisit, item_id: str) -> Response:
     forgotten = lifecycle.forget(visit.ctx, item_id)
     done = "to-follow" if forgotten.notice else "hid" if forgotten.hidden_messages else "archived"
-    return visit.back(done, left=_mentioned(forgotten))
+    return visit.back(done, left=_mentioned(forgotten), undo=forgotten.item.id)
 
 
 @router.post("/items/{item_id}/restore")
@@ -178,9 +207,10 @@ def erase_page(visit: ThisVisit, item_id: str) -> Response:
 def erase(visit: ThisVisit, item_id: str) -> Response:
     erased = lifecycle.erase(visit.ctx, item_id)
     done = "not-compared" if erased.notice else "erased"
-    if erased.still_mentioned:
-        return visit.go("/still-mentioned", done, ids=_mentioned(erased), namespace=erased.item.namespace)
-    return visit.go("/hidden" if erased.hidden_messages else _PAGES[type(erased.item)], done)
+    done = "erased-and-hid" if erased.hidden_messages and not erased.notice else done
+    if visit.came_from:
+        return visit.back(done, left=_mentioned(erased))
+    return visit.go(_PAGES[type(erased.item)], done, left=_mentioned(erased), namespace=erased.item.namespace)
 
 
 def _mentioned(forgotten: lifecycle.Forgotten) -> str:
@@ -188,29 +218,4 @@ def _mentioned(forgotten: lifecycle.Forgotten) -> str:
 
 
 def _show(visit: Visit, memory: Memory, done: str) -> Response:
-    return visit.go(f"/memories/{memory.id}", done, namespace=memory.namespace)
-
-
-def _as_typed(visit: Visit, memory: Memory) -> dict[str, str]:
-    return {
-        "content": unix_lines(memory.content).replace("\r", "\n"),
-        "type": memory.type,
-        "tags": ", ".join(memory.tags),
-        "project": memory.project,
-        "importance": f"{memory.importance:g}",
-        "day": visit.local(memory.about_at).date().isoformat(),
-    }
-
-
-def _fields(visit: Visit, typed: dict[str, str]) -> dict[str, Any]:
-    fields: dict[str, Any] = {name: typed[name] for name in ("content", "type", "project") if name in typed}
-    if "tags" in typed:
-        fields["tags"] = split_list(typed["tags"])
-    if typed.get("day"):
-        fields["occurred_at"] = parse_time(typed["day"], visit.zone)
-    if typed.get("importance"):
-        try:
-            fields["importance"] = float(typed["importance"])
-        except ValueError:
-            raise InvalidInput("importance must be a number from 0 to 1.") from None
-    return fields
+    return visit.go(f"/memories/{memory.id}", done, namespace=memory.namespace, back=visit.came_from)

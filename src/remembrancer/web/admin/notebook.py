@@ -5,7 +5,8 @@ from starlette.responses import Response
 
 from remembrancer.errors import NotFound
 from remembrancer.memory import notebook
-from remembrancer.web.admin.visit import Text, ThisVisit, shown_statuses
+from remembrancer.web.admin.fields import BasedOn, Text
+from remembrancer.web.admin.visit import ThisVisit, shown_statuses
 
 router = APIRouter()
 
@@ -17,18 +18,25 @@ def notebook_page(visit: ThisVisit, name: str = "", new: bool = False) -> Respon
     if name and page is None:
         raise NotFound("The notebook has no page of that name.")
     deleted = notebook.pages(visit.ctx, visit.namespace, shown_statuses(archived=True))
-    return visit.page(
-        "notebook", pages=pages, page=page, deleted=deleted, version=notebook.version(page) if page else ""
-    )
+    return visit.page("notebook", pages=pages, page=page, deleted=deleted)
 
 
 @router.post("/notebook")
-def save_page(visit: ThisVisit, name: Text = "", content: Text = "", version: Text = "") -> Response:
+def add_page(visit: ThisVisit, name: Text = "", content: Text = "", version: Text = "") -> Response:
     page, _ = notebook.write(visit.ctx, name, content, visit.namespace, based_on=version)
     return visit.go("/notebook", "saved", name=page.name)
 
 
 @router.post("/notebook/delete")
 def delete_page(visit: ThisVisit, name: str) -> Response:
-    notebook.delete(visit.ctx, name, visit.namespace)
-    return visit.go("/notebook", "deleted")
+    return visit.go("/notebook", "deleted", undo=notebook.delete(visit.ctx, name, visit.namespace).id)
+
+
+@router.post("/notebook/pages/{page_id}")
+def edit_page(
+    visit: ThisVisit, page_id: str, name: Text = "", shown_name: Text = "", content: Text = "", version: BasedOn = None
+) -> Response:
+    """A name that the person left alone does not undo a renaming from elsewhere."""
+    renamed = None if name == shown_name else name
+    page = notebook.edit(visit.ctx, page_id, name=renamed, content=content, based_on=version)
+    return visit.go("/notebook", "saved", name=page.name, namespace=page.namespace)

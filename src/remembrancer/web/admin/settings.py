@@ -1,24 +1,21 @@
-"""Keys, connected apps, the time zone, appearance, and moving data in and out."""
+"""Keys, connected apps, the time zone and appearance."""
 
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, UploadFile
-from starlette.responses import Response
+from fastapi import APIRouter, Depends, Form
+from starlette.responses import RedirectResponse, Response
 
-from remembrancer.access import keys
-from remembrancer.errors import InvalidInput
-from remembrancer.importing import importer
-from remembrancer.importing.report import ERASED
-from remembrancer.memory import lifecycle
+from remembrancer.access import credentials, keys
 from remembrancer.upkeep import account
-from remembrancer.web import downloads
-from remembrancer.web.admin.visit import THEME_COOKIE, THEMES, Text, ThisVisit, Ticked, set_cookie, split_list
+from remembrancer.web.admin.fields import Text, Ticked, split_list
+from remembrancer.web.admin.visit import THEME_COOKIE, THEMES, ThisVisit, set_cookie
 from remembrancer.web.admin.wording import LANGUAGE_COOKIE, LANGUAGES
 from remembrancer.web.callers import base_url
 
 _CHOICES_KEPT = timedelta(days=365)
+_NEW_KEY_COOKIE, _NEW_KEY_KEPT = "remembrancer_new_key", timedelta(minutes=1)
 
 router = APIRouter()
 
@@ -32,13 +29,13 @@ class Access:
 
 async def _access(
     namespaces: Annotated[list[str], Form(default_factory=list)],
-    reach: Text = "all",
+    reach: Text = "",
     other_namespaces: Text = "",
     read_only: Ticked = False,
 ) -> Access:
-    """A ticked namespace always confines, whatever else was chosen."""
+    """Ticks that were left behind under the other choice do not count."""
     named = [*namespaces, *split_list(other_namespaces)]
-    return Access(named if named or reach != "all" else None, read_only)
+    return Access(None if reach == "all" or not (reach or named) else named, read_only)
 
 
 ChosenAccess = Annotated[Access, Depends(_access)]
@@ -58,7 +55,24 @@ def settings_page(visit: ThisVisit) -> Response:
 @router.post("/keys")
 def create_key(visit: ThisVisit, access: ChosenAccess, name: Text = "") -> Response:
     issued = keys.create(visit.ctx, name, access.namespaces, read_only=access.read_only, through=visit.holder.key_id)
-    return visit.page("new_key", issued=issued, address=base_url(visit.request))
+    # It is shown by a page of its own, so that reloading that does not send the form again.
+    response = visit.go("/new-key", "")
+    set_cookie(visit.request, response, _NEW_KEY_COOKIE, issued.token, _NEW_KEY_KEPT)
+    return response
+
+
+@router.get("/new-key")
+def new_key_page(visit: ThisVisit) -> Response:
+    token = visit.request.cookies.get(_NEW_KEY_COOKIE, "")
+    holder = credentials.identify(visit.ctx, token, ["key"], live_only=True)
+    if holder is None or (holder.ctx.caller.user, holder.credential.parent_id) != (
+        visit.ctx.caller.user,
+        visit.holder.key_id,
+    ):
+        return RedirectResponse(visit.link("/settings", done="key-shown"), 303)
+    response = visit.page("new_key", token=token, address=base_url(visit.request))
+    set_cookie(visit.request, response, _NEW_KEY_COOKIE, "", timedelta())
+    return response
 
 
 @router.post("/keys/{key_id}/revoke")
@@ -70,7 +84,7 @@ def revoke_key(visit: ThisVisit, key_id: str) -> Response:
 @router.post("/timezone")
 def set_timezone(visit: ThisVisit, timezone: Text = "") -> Response:
     account.set_timezone(visit.ctx, timezone)
-    return visit.go("/settings", "saved")
+    return visit.back("saved")
 
 
 @router.post("/appearance")
@@ -80,33 +94,3 @@ def set_appearance(visit: ThisVisit, language: Text = "", theme: Text = "") -> R
         if value in choices:
             set_cookie(visit.request, response, cookie, value, _CHOICES_KEPT)
     return response
-
-
-@router.post("/import")
-def import_file(
-    visit: ThisVisit, file: UploadFile, dry_run: Ticked = False, include_erased: Ticked = False
-) -> Response:
-    # In the default namespace, an archive's items go back to those that they came from.
-    namespace = None if visit.namespace == visit.ctx.caller.default_namespace else visit.namespace
-    report = importer.import_upload(
-        visit.ctx,
-        file.file,
-        file.filename or "upload",
-        namespace=namespace,
-        dry_run=dry_run,
-        include_erased=include_erased,
-    )
-    return visit.page("imported", report=report, left_out_erased=ERASED in report.skipped)
-
-
-@router.get("/export")
-def export(visit: ThisVisit, format: downloads.Format = "archive") -> Response:
-    return downloads.export(visit.ctx, format)
-
-
-@router.post("/erase-namespace")
-def erase_namespace(visit: ThisVisit, confirm: Text = "") -> Response:
-    if confirm.strip() != visit.namespace:
-        raise InvalidInput(f"Nothing was erased. To erase it all, type the namespace's name: {visit.namespace}")
-    lifecycle.erase_namespace(visit.ctx, visit.namespace)
-    return visit.go("/settings", "erased", namespace=None)

@@ -13,8 +13,10 @@ from remembrancer.access import grants, sign_ins
 from remembrancer.errors import InvalidInput
 from remembrancer.records.access import OAuthClient
 from remembrancer.web import oauth
-from remembrancer.web.admin.settings import ChosenAccess
-from remembrancer.web.admin.visit import Text, ThisVisit, Visit, local_address, render, set_cookie
+from remembrancer.web.admin import refusals
+from remembrancer.web.admin.fields import Text
+from remembrancer.web.admin.settings import Access, ChosenAccess
+from remembrancer.web.admin.visit import ThisVisit, Visit, local_address, render, set_cookie
 from remembrancer.web.callers import SESSION_COOKIE
 from remembrancer.web.gate import POLICY, SIGN_IN_PATH
 
@@ -51,12 +53,7 @@ def sign_out(visit: ThisVisit, next: Text = "") -> Response:
 
 @router.get("/consent")
 def consent_page(visit: ThisVisit, client_id: str, asked: Asked) -> Response:
-    client, params = _checked_request(visit, client_id, asked)
-    destination = oauth.destination(params.redirect_uri)
-    page = visit.page("consent", app=_name(client, params), destination=destination, reads_only=_reads_only(params))
-    # Browsers hold the redirect that answers a form to `form-action` too, and this one leads to the app.
-    page.headers["Content-Security-Policy"] = POLICY.replace("form-action 'self'; ", "")
-    return page
+    return _consent_page(visit, *_checked_request(visit, client_id, asked))
 
 
 @router.post("/consent")
@@ -70,12 +67,36 @@ def consent(
     client, params = _checked_request(visit, client_id, asked)
     answer = {"error": "access_denied"}
     if decision == "allow":
-        granted = visit.ctx.caller.narrowed(access.namespaces, access.read_only or _reads_only(params))
+        try:
+            granted = visit.ctx.caller.narrowed(access.namespaces, access.read_only or _reads_only(params))
+        except InvalidInput as error:
+            return _consent_page(visit, client, params, access, refusals.of(visit.wording, error))
         kept = params.model_dump(mode="json", exclude={"state", "scopes"})
         code = grants.approve(visit.ctx.acting_as(granted), client, _name(client, params), kept, visit.holder.key_id)
         answer = {"code": code}
     address = oauth.answer_address(visit.request, str(params.redirect_uri), state=params.state, **answer)
     return RedirectResponse(address, 303)
+
+
+def _consent_page(
+    visit: Visit,
+    client: OAuthClient,
+    params: AuthorizationParams,
+    chosen: Access | None = None,
+    refusal: refusals.Refusal | None = None,
+) -> Response:
+    page = visit.page(
+        "consent",
+        400 if refusal else 200,
+        app=_name(client, params),
+        destination=oauth.destination(params.redirect_uri),
+        reads_only=_reads_only(params),
+        chosen=chosen,
+        refusal=refusal,
+    )
+    # Browsers hold the redirect that answers a form to `form-action` too, and this one leads to the app.
+    page.headers["Content-Security-Policy"] = POLICY.replace("form-action 'self'; ", "")
+    return page
 
 
 def _enter(request: Request, session: str | None, next_page: str, way: str) -> Response:

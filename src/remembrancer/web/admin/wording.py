@@ -31,6 +31,11 @@ class Wording:
     def count(self, number: int, one: str, many: str) -> str:
         return self(one if number == 1 and self.language == "en" else many, n=f"{number:,}")
 
+    def role(self, role: str) -> str:
+        """Such as "sister", or "Priya's partner"."""
+        owner, _, own = role.rpartition("'s ")
+        return self("{owner}’s {role}", owner=owner, role=self(own)) if owner else self(own)
+
     def day(self, day: date) -> str:
         return f"{day.year}年{day.month}月{day.day}日" if self.language == "zh" else f"{day.day} {day:%b %Y}"
 

@@ -4,7 +4,8 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from remembrancer.memory import glossary
-from remembrancer.web.admin.visit import Text, ThisVisit, shown_statuses
+from remembrancer.web.admin.fields import BasedOn, Text
+from remembrancer.web.admin.visit import ThisVisit, shown_statuses
 
 router = APIRouter()
 
@@ -18,7 +19,14 @@ def words_page(visit: ThisVisit, archived: bool = False) -> Response:
 
 @router.post("/words")
 def save_word(
-    visit: ThisVisit, id: Text = "", term: Text = "", definition: Text = "", aliases: Text = "", examples: Text = ""
+    visit: ThisVisit,
+    id: Text = "",
+    term: Text = "",
+    definition: Text = "",
+    aliases: Text = "",
+    examples: Text = "",
+    version: BasedOn = None,
 ) -> Response:
-    glossary.learn(visit.ctx, term, definition, aliases.split("\n"), examples.split("\n"), visit.namespace, editing=id)
+    lists = aliases.split("\n"), examples.split("\n")
+    glossary.learn(visit.ctx, term, definition, *lists, visit.namespace, editing=id, based_on=version)
     return visit.go("/words", "saved")

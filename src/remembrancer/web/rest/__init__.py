@@ -3,7 +3,20 @@
 from fastapi import APIRouter, Security
 from fastapi.security import HTTPBearer
 
-from remembrancer.web.rest import account, days, exploring, forgetting, memories, moments, notebook, review, words
+from remembrancer.web.rest import (
+    account,
+    days,
+    exploring,
+    forgetting,
+    memories,
+    moments,
+    notebook,
+    profile,
+    review,
+    searching,
+    tidying,
+    words,
+)
 from remembrancer.web.rest.shapes import Problem
 
 router = APIRouter(
@@ -13,5 +26,8 @@ router = APIRouter(
     responses={"default": {"model": Problem, "description": "A refusal, with its cause."}},
     generate_unique_id_function=lambda route: route.name,
 )
-for _part in (memories, forgetting, days, review, moments, words, notebook, exploring, account):
+for _part in (
+    *(profile, memories, searching, tidying, forgetting, days),
+    *(review, moments, words, notebook, exploring, account),
+):
     router.include_router(_part.router)

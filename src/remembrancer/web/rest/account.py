@@ -8,7 +8,7 @@ from pydantic import Field
 
 from remembrancer.access import keys
 from remembrancer.importing import importer
-from remembrancer.memory import lifecycle, listing
+from remembrancer.memory import lifecycle, listing, runs
 from remembrancer.upkeep import account
 from remembrancer.web import downloads
 from remembrancer.web.callers import CallerContext, CallerHolder
@@ -26,7 +26,7 @@ class Me(Reply):
 
 
 class TimeZone(Body):
-    timezone: str = Field(description="An IANA name. Blank means the server's.", examples=["Europe/Paris"])
+    timezone: str = Field(description="An IANA name, or its city. Blank means the server's.", examples=["Europe/Paris"])
 
 
 class NewKey(Body):
@@ -113,9 +113,12 @@ def import_file(
     dry_run: bool = False,
     include_erased: bool = False,
 ) -> Any:
-    return importer.import_upload(
-        ctx, file.file, file.filename or "upload", namespace=namespace, dry_run=dry_run, include_erased=include_erased
+    name = file.filename or "upload"
+    report = importer.import_upload(
+        ctx, file.file, name, namespace=namespace, dry_run=dry_run, include_erased=include_erased
     )
+    runs.note_source(ctx, report.run_id, name, report.formats)
+    return report
 
 
 @router.get("/export", response_class=Response)

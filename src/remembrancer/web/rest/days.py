@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 
 from remembrancer.memory import lifecycle, listing, moments
-from remembrancer.memory.conversations import message_log
+from remembrancer.memory.conversations import days, message_log
 from remembrancer.memory.diary import diary_reading
 from remembrancer.web.callers import CallerContext
 from remembrancer.web.rest.shapes import DiaryEntry, Limit, Message, Namespace, Offset, Reach, Searchable
@@ -26,6 +26,12 @@ def list_messages(
     return message_log.messages(ctx, listing.on_day(ctx, reach, shown), limit, offset)
 
 
+@router.get("/messages/nearest")
+def find_nearest_days(ctx: CallerContext, reach: Reach, day: str | None = None) -> days.Nearest:
+    """The closest days with a conversation on either side of this one, which is today by default."""
+    return days.nearest(ctx, reach, diary_reading.parse_day(ctx, "day", day) if day else ctx.local_now().date())
+
+
 @router.get("/messages/hidden", response_model=list[Message])
 def list_hidden_messages(
     ctx: CallerContext, namespace: str | None = None, limit: Limit = 100, offset: Offset = 0
@@ -36,7 +42,7 @@ def list_hidden_messages(
 
 @router.post("/messages/{id}/keep", response_model=Searchable, status_code=201)
 def keep_message(ctx: CallerContext, id: str) -> Any:
-    """As a moment."""
+    """As a moment, under the time when it was said."""
     return moments.keep_message(ctx, id)
 
 

@@ -47,6 +47,6 @@ def get_insights(ctx: CallerContext, reach: Reach) -> counts.Insights:
 
 
 @router.get("/injections", response_model=list[Injection])
-def list_injections(ctx: CallerContext, limit: Limit = 20) -> Any:
+def list_injections(ctx: CallerContext, limit: Limit = 20, namespace: str | None = None) -> Any:
     """What the gateway and the hook last added to prompts."""
-    return injections.latest(ctx, limit)
+    return injections.latest(ctx, limit, namespace)

@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from remembrancer.memory.forgetting import credentials
+from remembrancer.memory.graph import names
 from remembrancer.memory.lifecycle import subjects
 from remembrancer.web.callers import CallerContext
 from remembrancer.web.rest.memories import Mention, Part
@@ -37,7 +38,7 @@ class SubjectErased(Reply):
 @router.get("/subject", response_model=Subject)
 def find_subject(ctx: CallerContext, about: str, namespace: str | None = None, forgotten_too: bool = False) -> Any:
     """What is about a person, a pet, an illness or the like. It changes nothing."""
-    return subjects.find(ctx, about, namespace, forgotten_too=forgotten_too)
+    return names.subject(ctx, about, namespace, forgotten_too=forgotten_too)
 
 
 @router.post("/subject/archive", response_model=SubjectForgotten)

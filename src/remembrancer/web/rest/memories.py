@@ -18,12 +18,12 @@ from remembrancer.records.items import MemoryType, Status, Type
 from remembrancer.text.dates.times import parse_time
 from remembrancer.web.callers import CallerContext
 from remembrancer.web.rest import shapes
-from remembrancer.web.rest.shapes import Body, Hit, Item, Limit, Memory, Reach, Reply
+from remembrancer.web.rest.shapes import BasedOn, Body, Hit, Item, Limit, Memory, Reach, Reply
 
 router = APIRouter(tags=["Memories"])
 
 
-class MemoryChange(Body):
+class MemoryFields(Body):
     content: str | None = None
     namespace: str | None = None
     type: Type | None = None
@@ -43,7 +43,12 @@ class MemoryChange(Body):
         return dict(self) | {"occurred_at": parse_time(self.occurred_at, ctx.zone()) if self.occurred_at else None}
 
 
-class NewMemory(MemoryChange):
+class MemoryChange(MemoryFields):
+    occurred_at: str | None = Field(None, description="An ISO date or time. Blank takes it away.")
+    based_on: BasedOn = None
+
+
+class NewMemory(MemoryFields):
     content: str
     replaces: str | None = Field(None, description="The id of a memory that this one updates.")
 
@@ -56,6 +61,7 @@ class Merge(Body):
 class MemoryList(Reply):
     memories: list[Memory]
     next_cursor: str | None
+    previous_cursor: str | None = Field(description="Null on the first page, and blank on the second.")
 
 
 class Saved(Reply):
@@ -147,9 +153,13 @@ Filtered = Annotated[Filter, Depends(_filtered)]
 
 @router.get("/memories", response_model=MemoryList)
 def list_memories(ctx: CallerContext, wanted: Filtered, limit: Limit = 50, cursor: str | None = None) -> Any:
-    """Newest first. Send `next_cursor` back as `cursor` for the next page."""
+    """Newest first. Send `next_cursor` or `previous_cursor` back as `cursor` for the next or the previous page."""
     page = listing.by_cursor(ctx, wanted, "recency", limit, cursor)
-    return {"memories": page.memories, "next_cursor": page.cursors[-1] if page.has_more else None}
+    return {
+        "memories": page.memories,
+        "next_cursor": page.cursors[-1] if page.has_more else None,
+        "previous_cursor": listing.cursor_before(ctx, wanted, "recency", limit, cursor) if cursor else None,
+    }
 
 
 @router.get("/search", response_model=Found)
@@ -182,7 +192,9 @@ def get_memory(ctx: CallerContext, id: str) -> Any:
 @router.patch("/memories/{id}", response_model=Memory)
 def edit_memory(ctx: CallerContext, id: str, body: MemoryChange) -> Any:
     """The earlier state is kept as a revision."""
-    return editing.edit(ctx, id, Details(**body.values(ctx)))
+    values = body.values(ctx)
+    based_on = values.pop("based_on")
+    return editing.edit(ctx, id, Details(**values), undated=body.occurred_at == "", based_on=based_on)
 
 
 @router.get("/memories/{id}/history", response_model=History)

@@ -4,6 +4,7 @@ import datetime as dt
 from typing import Any
 
 from fastapi import APIRouter
+from pydantic import Field
 
 from remembrancer.memory import review, runs
 from remembrancer.nightly import night
@@ -33,6 +34,7 @@ class RunDetails(Reply):
     run: Run
     counts: dict[str, dict[str, int]]
     memories: list[Memory]
+    days: list[runs.Talk] = Field(description="Of the conversations that it added, the latest first.")
 
 
 class NewRun(Body):
@@ -69,8 +71,9 @@ def reject_proposal(ctx: CallerContext, id: str) -> None:
 
 
 @router.get("/runs", response_model=list[Run])
-def list_runs(ctx: CallerContext, limit: Limit = 50) -> Any:
-    return runs.latest(ctx, limit)
+def list_runs(ctx: CallerContext, limit: Limit = 50, offset: Offset = 0) -> Any:
+    """Newest first. A report names the `namespaces`, and an import's `formats` and `file`, where they are known."""
+    return runs.latest(ctx, limit, offset)
 
 
 @router.post("/runs", response_model=Night)

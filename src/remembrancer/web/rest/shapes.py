@@ -4,7 +4,7 @@ import datetime as dt
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Query
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from remembrancer.records.diary import Span
 from remembrancer.records.filters import Filter
@@ -15,6 +15,7 @@ T = TypeVar("T")
 Limit = Annotated[int, Query(ge=1, le=200)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 Namespace = Annotated[str | None, Query(description="By default the key's own default, which is usually `default`.")]
+BasedOn = Annotated[str | None, Field(description="The `version` that was read, so as not to overwrite a newer text.")]
 
 
 async def _reach(
@@ -52,6 +53,7 @@ class Item(Reply):
 
 
 class Searchable(Item):
+    version: str
     kind: Kind
     content: str
     about_at: dt.datetime

@@ -8,7 +8,7 @@ from pydantic import Field
 from remembrancer.memory import glossary
 from remembrancer.records.items import Status
 from remembrancer.web.callers import CallerContext
-from remembrancer.web.rest.shapes import Body, Item, Namespace
+from remembrancer.web.rest.shapes import BasedOn, Body, Item, Namespace
 
 router = APIRouter(tags=["Moments, words and notebook"])
 
@@ -19,9 +19,11 @@ class WordChange(Body):
     aliases: list[str] = Field(default_factory=list)
     examples: list[str] = Field(default_factory=list)
     namespace: str | None = None
+    based_on: BasedOn = None
 
 
 class Word(Item):
+    version: str
     term: str
     definition: str
     aliases: list[str]

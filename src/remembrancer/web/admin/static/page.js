@@ -3,7 +3,7 @@
 const here = new URL(location);
 if (here.searchParams.has("done")) {
   // So that reloading does not show the notice again.
-  here.searchParams.delete("done");
+  for (const name of ["done", "n", "undo"]) here.searchParams.delete(name);
   history.replaceState(null, "", here);
 }
 
@@ -16,9 +16,10 @@ addEventListener("keydown", (event) => {
   const field = event.target.closest("textarea, select, input:not([type=checkbox], [type=radio])");
   const withControl = event.ctrlKey || event.metaKey;
   const search = document.querySelector("[type=search]");
-  if (event.key === "/" && !field && !withControl && search) {
+  if (event.key === "/" && !field && !withControl) {
     event.preventDefault();
-    search.select();
+    if (search) search.select();
+    else document.getElementById("to-search")?.click();
   } else if (event.key === "Enter" && withControl && field?.matches("textarea")) {
     field.form?.requestSubmit();
   } else if (event.key === "Escape") {
@@ -45,21 +46,25 @@ addEventListener("click", async (event) => {
 });
 
 addEventListener("toggle", ({ target }) => {
-  if (target.open) target.querySelector("textarea, input:not([type=hidden])")?.focus();
+  // Not when a draft opened it, which would scroll the page.
+  if (target.open && !target.querySelector(".draft")) target.querySelector("textarea, input:not([type=hidden])")?.focus();
 }, true);
 
-// A second click must not save twice.
-addEventListener("submit", (event) => {
-  if (event.target.method !== "post") return;
-  if (event.target.hasAttribute("aria-busy")) event.preventDefault();
-  event.target.setAttribute("aria-busy", "true");
-});
-addEventListener("pageshow", () => {
-  for (const form of document.forms) form.removeAttribute("aria-busy");
-  // After going back, the browser restores what was typed. Unfold it.
-  setTimeout(() => {
-    for (const field of document.querySelectorAll("details textarea")) {
-      if (field.value !== field.defaultValue) field.closest("details").open = true;
-    }
+// Offers the browser's time zone if its clocks differ from the account's, now or in half a year.
+const offer = document.querySelector("[data-zone]");
+if (offer) {
+  const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const [key, pair] = ["remembrancer zone declined", `${offer.dataset.zone} ${own}`];
+  const moments = [0, 182].map((days) => new Date(Date.now() + days * 86_400_000));
+  const clocks = (timeZone) => moments.map((each) => each.toLocaleString("en", { timeZone })).join();
+  offer.querySelector("b").textContent = offer.elements.timezone.value = own;
+  offer.querySelector("[type=button]").addEventListener("click", () => {
+    localStorage.setItem(key, pair);
+    offer.hidden = true;
   });
-});
+  try {
+    offer.hidden = localStorage.getItem(key) === pair || clocks(own) === clocks(offer.dataset.zone);
+  } catch {
+    // The browser does not know one of the two zones.
+  }
+}

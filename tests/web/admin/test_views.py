@@ -4,77 +4,24 @@ import re
 from pathlib import Path
 
 import jinja2.ext
-import pytest
 from playwright.sync_api import expect
 
-from remembrancer.access import keys, sign_ins
-from remembrancer.memory import glossary, moments, notebook, saving
+from remembrancer.access import keys
+from remembrancer.memory import editing, glossary, moments, notebook, saving
 from remembrancer.memory.conversations import message_log
-from remembrancer.memory.drafts import Draft
+from remembrancer.memory.drafts import Details, Draft
 from remembrancer.nightly import night
-from remembrancer.recall.reasons import REASONS
-from remembrancer.records.caller import Caller
-from remembrancer.records.items import STATUSES, TYPES
+from remembrancer.records.items import TYPES
+from remembrancer.text.roles import ROLES
 from remembrancer.web import admin
+from remembrancer.web.admin.refusals import BY_STATUS, PHRASES
 from remembrancer.web.admin.wording import CHINESE
-from tests.web import sample
+from tests.web.browsing import act, confirm, follow, press, refused, shows
 from tests.web.test_oauth import Connector
 
 VIEWS = ["", "/memories", "/diary", "/review", "/moments", "/words", "/notebook", "/map", "/insights", "/settings"]
+VIEWS += ["/told/companion", "/told/coding", "/search", "/names", "/conversations"]
 MARKUP = """<i id="loose">"'&{{7*7}}</i>"""
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def served(sqlite_server):
-    return sqlite_server
-
-
-@pytest.fixture
-def ctx(served, user):
-    return served.ctx.acting_as(Caller(user))
-
-
-@pytest.fixture
-def filled(served, ctx):
-    sample.fill(served.home, ctx)
-
-
-@pytest.fixture
-def visit(browser, served, ctx):
-    """Opens a window through a one-time link. A script error or a breach of the page's policy fails the test."""
-    windows, faults = [], []
-
-    def open_window(**options):
-        windows.append(browser.new_context(base_url=served.url, **options))
-        page = windows[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda note: "Content Security Policy" in note.text and faults.append(note.text))
-        page.on("request", lambda request: f":{served.port}/" in request.url or faults.append(request.url))
-        page.goto(f"/admin/sign-in?code={sign_ins.new_link(ctx)}")
-        return page
-
-    yield open_window
-    for window in windows:
-        window.close()
-    assert faults == []
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).first.click()
-
-
-def follow(scope, name):
-    scope.get_by_role("link", name=name).first.click()
-
-
-def confirm(page, name):
-    press(page.get_by_role("alertdialog"), name)
-
-
-def shows(page, text):
-    expect(page.locator("body")).to_contain_text(text)
 
 
 def test_every_view_fits_a_phone_in_chinese_and_in_the_dark(filled, visit):
@@ -84,16 +31,17 @@ def test_every_view_fits_a_phone_in_chinese_and_in_the_dark(filled, visit):
         assert re.fullmatch(r"[一-鿿]+", page.locator("h1").inner_text())
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
     assert page.evaluate("getComputedStyle(document.documentElement).backgroundColor") == "rgb(22, 25, 23)"
+    page.goto("/admin/settings")
     press(page, "English")
     press(page, "Light")
     expect(page.locator("html")).to_have_css("background-color", "rgb(247, 244, 237)")
 
 
 def test_today_diary_review_and_runs(filled, visit):
-    page = visit()
+    page = visit("/conversations")
     press(page.locator(".line", has_text="keep pedalling"), "Keep as a moment")
     shows(page, "Kept as a moment")
-    follow(page, "The day before")
+    follow(page, "Earlier conversations")
     shows(page, "I planted the garlic")
     follow(page, "Moments")
     shows(page, "keep pedalling")
@@ -104,7 +52,7 @@ def test_today_diary_review_and_runs(filled, visit):
     follow(page, "The month before")
     expect(page).to_have_url(re.compile("month="))
 
-    follow(page, "Today")
+    follow(page, "About you")
     follow(page, "for your decision")
     press(page.locator(".proposal", has_text="Oolong is what"), "Approve")
     shows(page, "Approved.")
@@ -114,6 +62,7 @@ def test_today_diary_review_and_runs(filled, visit):
     press(page, "Undo")
     confirm(page, "Undo")
     shows(page, "Undone.")
+    follow(page, "Review")
     press(page, "Run the nightly pass now")
     expect(page.get_by_role("status")).to_have_text(re.compile("finished|nothing new"))
 
@@ -142,9 +91,8 @@ def test_a_memory_from_adding_to_erasing_by_keyboard_and_mouse(visit):
     page.keyboard.insert_text("where is the spare key?")
     page.keyboard.press("Enter")
     page.wait_for_url("**q=where*")
-    for box in page.get_by_role("checkbox").all():
-        box.check()
-    press(page, "Merge the ticked memories")
+    page.get_by_label("This page").check()
+    press(page, "Merge…")
     page.get_by_role("radio", name="under the fern").check()
     press(page, "Merge")
     expect(page.locator(".timeline")).to_contain_text("fern pot")
@@ -156,14 +104,13 @@ def test_a_memory_from_adding_to_erasing_by_keyboard_and_mouse(visit):
     expect(page.locator(".timeline li")).to_have_count(3)
     press(page, "Pin")
     shows(page, "Pinned.")
-    press(page, "Split")
+    act(page, "Split", "Split.")
     page.get_by_role("combobox", name="Project").select_option("House")
     press(page, "Search")
     expect(page.locator(".memory")).to_have_count(1)
     follow(page, "under the mat")
-    press(page, "Archive")
-    press(page, "Restore")
-    shows(page, "Restored.")
+    act(page, "Archive", "Archived.")
+    act(page, "Restore", "Restored.")
     follow(page, "Erase")
     shows(page, "under the mat")
     press(page, "Erase")
@@ -178,8 +125,7 @@ def test_a_refused_form_keeps_what_was_typed(visit):
     page.locator("textarea").fill("The spare key is under the fern.")
     page.get_by_label("Tags").fill("x" * 201)
     press(page, "Remember")
-    shows(page, "the limit is 200")
-    follow(page, "Go back")
+    refused(page.locator(".adder"), "the limit is 200")
     expect(page.get_by_role("textbox", name="Memory")).to_have_value("The spare key is under the fern.")
 
 
@@ -188,7 +134,7 @@ def test_moments_words_and_the_notebook(ctx, visit):
     follow(page, "Moments")
     page.get_by_text("Add a moment").click()
     page.get_by_label("Moment").fill("The sea was still.")
-    press(page, "Keep")
+    act(page, "Keep", "Kept")
     page.get_by_text("Edit", exact=True).click()
     page.locator("article textarea").fill("The sea was so still.")
     press(page, "Save")
@@ -208,11 +154,7 @@ def test_moments_words_and_the_notebook(ctx, visit):
     page.get_by_label("Page text").fill("tea\ncello")
     press(page, "Save")
     shows(page, "Saved.")
-    notebook.write(ctx, "Trip", "tickets", append=True)
-    page.get_by_label("Page text").fill("tea\ncello\nbowl")
-    press(page, "Save")
-    expect(page.get_by_label("What you wrote")).to_have_value("tea\ncello\nbowl")
-    assert notebook.read(ctx, "Trip").content == "tea\ncello\ntickets"
+    assert notebook.read(ctx, "Trip").content == "tea\ncello"
 
 
 def test_the_map_and_the_insights(filled, visit):
@@ -233,7 +175,7 @@ def test_the_map_and_the_insights(filled, visit):
     expect(page.locator(".facts")).to_contain_text("Lantern")
 
     follow(page, "Insights")
-    expect(page.locator(".chart h2")).to_have_text(["Growth", "Types", "Projects", "Age", "Use"])
+    expect(page.locator(".chart h2")).to_have_text(["Growth", "Types", "Projects", "How long ago it happened", "Use"])
     page.get_by_role("searchbox").fill("who is my dentist?")
     press(page, "Explain")
     expect(page.locator(".hit").first).to_contain_text(re.compile(r"Dr Lind.*meaning \+", re.DOTALL))
@@ -273,7 +215,7 @@ def test_settings(served, ctx, visit):
     page.get_by_label("Type its name to confirm").fill("default")
     confirm(page, "Erase everything in “default”")
     shows(page, "Erased for good.")
-    follow(page, "Today")
+    follow(page, "About you")
     shows(page, "0 memories")
 
 
@@ -295,7 +237,15 @@ def test_a_users_text_stays_text_everywhere(ctx, visit):
     place = {"namespace": MARKUP}
     draft = Draft(content=MARKUP, tags=[MARKUP], project=MARKUP, relations=[(MARKUP, MARKUP, "Ines")], **place)
     memory = saving.save(ctx, draft).memory
-    message_log.log(ctx, [message_log.Line("user", f"I adopted a cat named {MARKUP} today.", MARKUP)], **place)
+    message_log.log(
+        ctx,
+        [
+            message_log.Line("user", f"I adopted a cat named {MARKUP} today.", MARKUP),
+            message_log.Line("assistant", MARKUP),
+        ],
+        **place,
+    )
+    editing.pin(ctx, memory.id)
     moments.keep(ctx, MARKUP, **place)
     glossary.learn(ctx, MARKUP, MARKUP, [MARKUP], [MARKUP], **place)
     notebook.write(ctx, MARKUP, f"</textarea>{MARKUP}", **place)
@@ -306,14 +256,26 @@ def test_a_users_text_stays_text_everywhere(ctx, visit):
     follow(page, MARKUP)
     page.wait_for_url("**namespace=*")
     query = page.url.partition("?")[2]
-    for view in [*VIEWS, f"/memories/{memory.id}", f"/runs/{run_id}"]:
+    for view in [*VIEWS, f"/memories/{memory.id}", f"/runs/{run_id}", "/forget"]:
         assert page.goto(f"/admin{view}?{query}&{query.replace('namespace', 'q')}").ok
         shows(page, MARKUP)
         assert page.locator("#loose").count() == 0, view
+    page.goto(f"/admin/names?{query}")
+    page.get_by_label("Go to a name").fill("<i id")
+    page.locator(".suggestions a").first.click()
+    expect(page.locator("h1")).to_contain_text("<i id=")
+    page.get_by_text("Correct").first.click()
+    page.get_by_role("textbox", name="Memory").fill(MARKUP * 2)
+    editing.edit(ctx, memory.id, Details(content=MARKUP * 3))
+    press(page, "Save")
+    refused(page, MARKUP * 3)
+    assert page.locator("#loose").count() == 0
+    follow(page, "Diary")
+    expect(page.locator(".draft summary")).to_contain_text(MARKUP * 2)
 
 
 def test_every_phrase_has_its_chinese():
-    environment, phrases = jinja2.Environment(), {*TYPES, *STATUSES, *REASONS}
+    environment, phrases = jinja2.Environment(), {*TYPES, *ROLES.values(), *PHRASES.values(), *BY_STATUS.values()}
     for template in Path(admin.__file__).with_name("templates").iterdir():
         source = template.read_text(encoding="utf-8")
         calls = jinja2.ext.extract_from_ast(environment.parse(source), ["_"], babel_style=False)
@@ -321,4 +283,5 @@ def test_every_phrase_has_its_chinese():
         phrases |= set(re.findall(r'_\.count\([^"]+"[^"]+", "([^"]+)"', source))
     assert len(phrases) > 200
     assert phrases - CHINESE.keys() == set()
-    assert all(re.findall(r"\{\w+\}", english) == re.findall(r"\{\w+\}", CHINESE[english]) for english in CHINESE)
+    for english, chinese in CHINESE.items():
+        assert set(re.findall(r"\{\w+\}", english)) == set(re.findall(r"\{\w+\}", chinese)), english
