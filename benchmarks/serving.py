@@ -109,20 +109,23 @@ def serve(stack: ExitStack, cluster: Cluster | None, count: int) -> Served:
 
 
 def time_pages(servers: list[Served], repeats: int) -> None:
-    """The servers take turns, so that noise on the machine reaches both alike."""
+    """The servers take turns, so that noise on the machine reaches both alike. Their CPU time feels it least."""
     browsers = [server.http() for server in servers]
     lists = [server.http(server.key()).get("/api/memories").json() for server in servers]
     places = [{"id": each["memories"][0]["id"], "cursor": each["next_cursor"]} for each in lists]
     for browser, server in zip(browsers, servers, strict=True):
         browser.get(server.link)
-    print(f"{'median ms':36}{'small':>8}{'large':>8}{'ratio':>8}")
+    print(f"{'median ms':36}{'small':>8}{'large':>8}{'ratio':>8}{'mean CPU ms: small':>22}{'large':>8}{'ratio':>8}")
     for page in PAGES:
         samples: list[list[float]] = [[], []]
+        cpu_before = {server: cpu_seconds(server) for server in servers}
         for _ in range(repeats):
             for browser, place, times in zip(browsers, places, samples, strict=True):
                 times.append(browser.get("/admin" + page.format(**place)).raise_for_status().elapsed.total_seconds())
         small, large = (1000 * statistics.median(times) for times in samples)
-        print(f"{'/admin' + page:36}{small:8.1f}{large:8.1f}{large / small:8.2f}")
+        print(f"{'/admin' + page:36}{small:8.1f}{large:8.1f}{large / small:8.2f}", end="")
+        small, large = (1000 * (cpu_seconds(server) - before) / repeats for server, before in cpu_before.items())
+        print(f"{small:22.1f}{large:8.1f}{large / small:8.2f}")
 
 
 async def time_clients(server: Served, mix: str, count: int, seconds: float) -> None:

@@ -78,10 +78,10 @@ def about(ctx: Context, name: str, namespace: str | None = None, limit: int = 30
     """`name` may be a short name, a role such as "my sister", or a part that only one name has."""
     here = Filter(namespaces=(ctx.caller.namespace(namespace),))
     with ctx.read() as tx:
-        meant = _meant(tx, here, name)
+        meant = _meant(tx, here, name, offset + limit + 1)
     if meant is None and len(fitting := suggest(ctx, name, namespace, 2)) == 1:
         with ctx.read() as tx:
-            meant = _meant(tx, here, fitting[0])
+            meant = _meant(tx, here, fitting[0], offset + limit + 1)
     if meant is None:
         raise NotFound(f"No memory names {name[: limits.LABEL_CHARACTERS]!r}. Check its spelling.")
     with ctx.read() as tx:
@@ -105,7 +105,7 @@ def latest(ctx: Context, name: str, namespace: str | None, limit: int) -> list[M
     """The first of the memories that `about` gives, for a whole name."""
     here = Filter(namespaces=(ctx.caller.namespace(namespace),))
     with ctx.read() as tx:
-        meant = _meant(tx, here, name)
+        meant = _meant(tx, here, name, limit)
         return name_queries.newest(tx, here, meant.keys, meant.linked, limit) if meant else []
 
 
@@ -124,11 +124,12 @@ def _key(name: str) -> str:
     return entity_key(clean_text(name[: limits.LABEL_CHARACTERS]))
 
 
-def _meant(tx: Transaction, here: Filter, name: str) -> _Meant | None:
+def _meant(tx: Transaction, here: Filter, name: str, most: int) -> _Meant | None:
+    """With enough of each person's memories to find the latest `most`."""
     if not (key := _key(name)):
         return None
     persons = people.called(tx, here, key)
-    linked = [memory_id for each in persons for memory_id in each.memory_ids]
+    linked = [memory_id for each in persons for memory_id in each.memory_ids[:most]]
     if len(persons) == 1:
         [person] = persons
         keys = set() if person.has_namesake else {entity_key(row.name) for row in person.rows if row.name}
