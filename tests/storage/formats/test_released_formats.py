@@ -3,6 +3,7 @@
 import gzip
 import json
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,8 @@ from remembrancer.memory import runs
 from remembrancer.nightly import night
 from remembrancer.records.caller import Caller
 from remembrancer.records.runs import Run
+from remembrancer.settings import load_settings
+from remembrancer.storage.store import Store
 from remembrancer.upkeep import health, settling
 from tests.support.direct import Tools
 from tests.support.exports import exported, upload
@@ -30,13 +33,14 @@ def records(archive):
     return {(line["table"], line["record"]["id"]): line["record"] for line in lines}
 
 
-def assert_holds(ctx, archive):
-    now, then = records(exported(ctx)), records(archive)
+def assert_holds(ctx, version, engine):
+    now, then = records(exported(ctx)), records(frozen(version, f"{engine}.jsonl"))
     assert len(then) > 20
-    # Digests of erased words are the one thing that an upgrade removes.
-    digests = {key for key in then if key[0] == "traces" or (key[0] == "erasures" and "_" not in key[1])}
-    assert digests and digests.isdisjoint(now)
-    then = {key: record for key, record in then.items() if key not in digests}
+    if version == 1:
+        # Digests of erased words are the one thing that an upgrade removes.
+        digests = {key for key in then if key[0] == "traces" or (key[0] == "erasures" and "_" not in key[1])}
+        assert digests and digests.isdisjoint(now)
+        then = {key: record for key, record in then.items() if key not in digests}
     # A later format may add fields.
     assert {key: {name: now.get(key, {}).get(name) for name in record} for key, record in then.items()} == then
 
@@ -55,7 +59,8 @@ def test_a_store_of_each_format_opens_whole(home, version, request):
 
     ctx = home.context()
 
-    assert_holds(ctx, frozen(version, f"{engine}.jsonl"))
+    assert_holds(ctx, version, engine)
+    assert health.health(ctx).problem is None, "A model that a release shipped belongs in EARLIER_DEFAULTS."
     assert health.index_problems(ctx) == []
     assert len(keys.listed(ctx)) == 1
     digests = [key[1].encode() for key in records(frozen(version, f"{engine}.jsonl")) if key[0] == "traces"]
@@ -75,4 +80,23 @@ def test_a_store_of_each_format_opens_whole(home, version, request):
 
     newcomer = ctx.acting_as(Caller("newcomer"))
     upload(newcomer, frozen(version, f"{engine}.jsonl"), "archive.jsonl")
-    assert_holds(newcomer, frozen(version, f"{engine}.jsonl"))
+    assert_holds(newcomer, version, engine)
+
+
+@pytest.mark.parametrize("version", RELEASED)
+def test_an_upgraded_store_has_the_tables_and_indexes_of_a_new_one(tmp_path, version):
+    """Fails when the schema of a released format is edited, where a migration is needed."""
+
+    def schema(folder):
+        with closing(Store(load_settings(folder))) as store, store.transaction("local", "read") as tx:
+            return set(
+                tx.connection.execute(
+                    """SELECT s.name, coalesce(c.name, i.name) FROM sqlite_schema s
+                       LEFT JOIN pragma_table_info(s.name) c LEFT JOIN pragma_index_info(s.name) i"""
+                )
+            )
+
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old" / "remembrancer.db").write_bytes(frozen(version, "sqlite.store"))
+
+    assert schema(tmp_path / "old") - {("passages", "self_mentions")} == schema(tmp_path / "new")
