@@ -1,13 +1,21 @@
 """SQLite takes a user to have few rows, and so may read them all where it should look some up."""
 
 import re
+from dataclasses import replace
 
+from remembrancer.memory import saving
+from remembrancer.memory.drafts import Draft
+from remembrancer.memory.graph import statements
+from remembrancer.memory.profile import agenda
 from remembrancer.nightly import night
 from remembrancer.records.caller import Caller
-from remembrancer.storage.sqlite.engine import SqliteConnection
+from remembrancer.records.items import Memory
+from remembrancer.storage.queries import memory_queries, people_queries
+from remembrancer.storage.sqlite.engine import SqliteConnection, SqliteEngine
 from tests.support.direct import Tools
 from tests.support.exports import exported, upload
 from tests.support.filling import fill
+from tests.support.home import NO_MODEL
 from tests.support.nights import say
 
 LOOKS_UP = re.compile(r"\b(?:id|\w+(?<!user)_id|number|passage|subject|object|entity|term) = (?:ANY\()?\?")
@@ -32,3 +40,32 @@ def test_a_look_up_by_key_never_reads_all_of_a_users_rows(sqlite_home, monkeypat
 
     assert len(plans) > 40
     assert {sql: step for sql, plan in plans.items() for step in plan if step.endswith("(user_id=?)")} == {}
+
+
+def test_names_rivals_and_plans_take_no_more_steps_among_ten_times_the_memories(sqlite_home, monkeypatch):
+    ctx, connect, steps = sqlite_home.context(**NO_MODEL), SqliteEngine._connect, []
+
+    def counting(engine):
+        database = connect(engine)
+        database.set_progress_handler(lambda: bool(steps.append(1)), 10)
+        return database
+
+    def steps_after_adding(count):
+        judged = {"judged": True, "topic": "people", "need": 0.6}
+        drafts = [Draft(content=f"My friend Ines lent me book {len(steps)}-{at}.") for at in range(count)]
+        with ctx.write() as tx:
+            tx[Memory].put(*(memories := [replace(saving.new_memory(ctx, each), **judged) for each in drafts]))
+            statements.read(tx, memories)
+        before = len(steps)
+        with ctx.read() as tx:
+            assert people_queries.known_names(tx, "default", {"ines"})
+            assert memory_queries.leading_on_topic(tx, memories[0], 0.5, 3)
+            assert agenda.upcoming(tx, "default", ctx.local_now(tx)) == []
+        return len(steps) - before
+
+    monkeypatch.setattr(SqliteEngine, "_connect", counting)
+    ctx.store.close()
+
+    among_few, among_many = steps_after_adding(30), steps_after_adding(270)
+
+    assert 0 < among_many < 1.2 * among_few

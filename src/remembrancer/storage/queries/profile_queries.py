@@ -79,5 +79,6 @@ def occasions(
 
 def dated_ahead(wanted: Filter, start: datetime, end: datetime) -> Condition:
     """Memories that were saved as being about a later time, which lies in this stretch."""
+    # Written as in the index `memories_ahead`.
     is_plan = "occurred_at > created_at OR (occurred_on IS NOT NULL AND memory_type = 'prospective')"
     return matching(wanted) & where("about_at >= ? AND about_at < ?", start, end) & where(is_plan)

@@ -1,6 +1,8 @@
 CREATE INDEX memories_by_need ON memories (user_id, namespace, topic, need, about_at)
 WHERE status = 'active' AND (project = '' OR sensitive >= 0.5);
 CREATE INDEX memories_leading ON memories (user_id, namespace, status, project, topic, need) WHERE need > 0;
+CREATE INDEX memories_ahead ON memories (user_id, namespace, status, project, about_at)
+WHERE occurred_at > created_at OR (occurred_on IS NOT NULL AND memory_type = 'prospective');
 CREATE INDEX memories_boundaries ON memories (user_id, namespace, status, type, about_at) WHERE type = 'boundary';
 
 CREATE TABLE namings (
