@@ -212,8 +212,10 @@ class SqliteEngine:
         _wait_up_to(database, WAIT_SECONDS)
         database.execute(
             "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA fullfsync = ON;"
-            # Otherwise each savepoint copies the pages that it touches to a file, and a large write logs them twice.
-            "PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY; PRAGMA cache_spill = 4000"
+            "PRAGMA journal_size_limit = 16777216;"
+            # Otherwise a large write copies a page to a file at each savepoint, logs it again at each spill of the
+            # cache, and copies it from the log after each batch.
+            "PRAGMA temp_store = MEMORY; PRAGMA cache_spill = 4000; PRAGMA wal_autocheckpoint = 4000"
         ).fetchall()
         return database
 
