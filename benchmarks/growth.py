@@ -35,8 +35,8 @@ _BACKUPS = 7
 class Bench:
     def __init__(self, words: Words, cluster: Cluster | None, scale: float) -> None:
         self.words, self.cluster, self._scale = words, cluster, scale
-        # By job, and then by what is compared: the seconds and the bytes of each try.
-        self.costs: dict[str, dict[str, list[tuple[float, int]]]] = defaultdict(lambda: defaultdict(list))
+        # By job, and then by what is compared: the seconds, the CPU seconds and the megabytes of each try.
+        self.costs: dict[str, dict[str, list[tuple[float, float, float]]]] = defaultdict(lambda: defaultdict(list))
 
     def sizes(self, usual: int) -> tuple[int, int]:
         return round(usual * self._scale), 10 * round(usual * self._scale)
@@ -51,20 +51,20 @@ class Bench:
             yield ctx
 
     @contextmanager
-    def measure(self, job: str, side: int | str) -> Iterator[None]:
-        written, began = self._written(), time.perf_counter()
+    def measure(self, job: str, side: int) -> Iterator[None]:
+        written, cpu, began = self._written(), time.process_time(), time.perf_counter()
         yield
-        seconds = time.perf_counter() - began
-        self.costs[job][side if isinstance(side, str) else f"{side:,}"].append((seconds, self._written() - written))
+        cost = time.perf_counter() - began, time.process_time() - cpu, (self._written() - written) / 1e6
+        self.costs[job][f"{side:,}"].append(cost)
 
     def report(self, bytes_only: bool) -> None:
         for job, sides in self.costs.items():
             medians = [tuple(map(median, zip(*tries, strict=True))) for tries in sides.values()]
-            seconds, written = zip(*medians, strict=True)
             print(f"{job}: {' and '.join(sides)}")
-            for unit, values in [("s", seconds)] * (not bytes_only) + [("MB", [each / 1e6 for each in written])]:
+            for unit, values in zip(("s", "s of CPU", "MB"), zip(*medians, strict=True), strict=True):
                 ratio = f", ratio {values[-1] / values[0]:.1f}" if len(values) > 1 and values[0] else ""
-                print(f"    {' and '.join(f'{each:,.3f}' for each in values)} {unit}{ratio}", flush=True)
+                if unit == "MB" or not bytes_only:
+                    print(f"    {' and '.join(f'{each:,.3f}' for each in values)} {unit}{ratio}", flush=True)
         self.costs.clear()
 
     def _written(self) -> int:
@@ -152,17 +152,16 @@ def _said_and_saved(ctx: Context, text: str) -> str:
 def erase(bench: Bench) -> None:
     if bench.cluster:
         return
-    with bench.store(bench.sizes(4_000)[0]) as ctx:
-        ids = [_said_and_saved(ctx, each) for each in bench.words.asides[:6]]
-        # As in a server, whose worker does the rest.
-        ctx.store.clear_backups_soon = lambda: None
-        megabytes = sum(each.stat().st_size for each in ctx.settings.home.glob("*.db")) / 1e6
-        for count in (0, _BACKUPS):
-            for _ in range(count):
-                backups.create(ctx)
-            for _ in range(3):
+    with ExitStack() as stack:
+        stores = {count: stack.enter_context(bench.store(bench.sizes(3_000)[0])) for count in (0, _BACKUPS)}
+        ids = {count: [_said_and_saved(ctx, each) for each in bench.words.asides[:5]] for count, ctx in stores.items()}
+        megabytes = max(backups.create(stores[_BACKUPS]).size for _ in range(_BACKUPS)) / 1e6
+        while ids[0]:
+            for count, ctx in stores.items():
+                # As in a server, whose worker does the rest.
+                ctx.store.clear_backups_soon = lambda: None
                 with bench.measure(f"The reply to an erase in {megabytes:.0f} MB, by backups", count):
-                    lifecycle.erase(ctx, ids.pop())
+                    lifecycle.erase(ctx, ids[count].pop())
                 with bench.measure("Clearing the backups after it", count) if count else nullcontext():
                     ctx.store.engine.scrub()
 
