@@ -104,3 +104,10 @@ def test_serve_answers_too_and_once_it_is_killed_the_hook_works_alone(sqlite_hom
     with listening.listening(sqlite_home.path, ECHO), listening.listening(sqlite_home.path, ECHO):
         assert len(asking.notes(str(sqlite_home.path))) == 2
     assert not list((sqlite_home.path / wire.FOLDER).iterdir())
+
+
+def test_a_server_whose_store_is_elsewhere_makes_the_home_folder(tmp_path):
+    home = tmp_path / "not" / "there"
+
+    with listening.listening(home, ECHO):
+        assert ask(str(home), "echo", {"word": "hello"}, 5) == {"word": "hello"}

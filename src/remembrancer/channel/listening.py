@@ -50,6 +50,8 @@ class _Listener:
 
     def open(self, cleanup: ExitStack) -> None:
         folder = self._home / wire.FOLDER
+        # On PostgreSQL, nothing else needs the home folder.
+        self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir(mode=0o700, exist_ok=True)
         folder.chmod(0o700)
         _sweep(self._home)
