@@ -1,6 +1,8 @@
 """The model may be missing, slow or swapped. Saves and searches go on."""
 
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
@@ -8,6 +10,8 @@ import pytest
 from remembrancer import Line, Remembrancer, embeddings
 from remembrancer.background import Worker
 from remembrancer.models.encoder import files
+from remembrancer.records.items import Message
+from remembrancer.storage.sqlite.engine import NOTE_WAIT_SECONDS
 from remembrancer.upkeep import health
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -118,3 +122,29 @@ def test_stats_shows_how_far_the_embedding_has_come(sqlite_home):
     memory.log([Line("user", f"Line {number}") for number in range(3)])
 
     assert "1 of 4 passages (25%)" in sqlite_home.run("stats").stdout
+
+
+def test_reindex_waits_for_another_writer_before_it_stores_judgements(sqlite_home, monkeypatch):
+    ctx, other = sqlite_home.context(), sqlite_home.context()
+    Remembrancer(ctx).log([Line("user", "I play the cello.")])
+    ctx.embeddings.embed_small_backlog(ctx.caller.user)
+    judges, is_locked = ctx.embeddings.judges.get(), threading.Event()
+    sentences = judges.sentences
+
+    def hold_the_store():
+        with other.write():
+            is_locked.set()
+            time.sleep(4 * NOTE_WAIT_SECONDS)
+
+    def judged_as_another_writes(messages):
+        found = sentences(messages)
+        threads.submit(hold_the_store)
+        assert is_locked.wait(60)
+        return found
+
+    monkeypatch.setattr(judges, "sentences", judged_as_another_writes)
+    with ThreadPoolExecutor() as threads:
+        health.reindex(ctx)
+
+    with ctx.read() as tx:
+        assert tx[Message].first().judged

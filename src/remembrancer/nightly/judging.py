@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from remembrancer.context import Context
-from remembrancer.errors import ModelError, StorageError
+from remembrancer.errors import ModelError
 from remembrancer.memory.judging import backlog, relations
 from remembrancer.memory.review import REASONS, Review
 from remembrancer.nightly.outcome import Night
@@ -12,8 +12,6 @@ from remembrancer.records.items import Memory, Message
 from remembrancer.records.review import Proposal
 from remembrancer.storage.conditions import Condition
 from remembrancer.storage.queries import night_queries
-
-_MOST_FAILURES = 40
 
 
 def prepare(ctx: Context) -> Iterator[None]:
@@ -27,18 +25,11 @@ def prepare(ctx: Context) -> Iterator[None]:
 
 def have_judged(ctx: Context, record_type: type[Message | Memory], which: Condition) -> Iterator[None]:
     """Yields until these items are judged. That may hide some, so read them afterwards."""
-    failures = 0
     while True:
         with ctx.read() as tx:
             if not night_queries.exists(tx, record_type, night_queries.UNJUDGED & which):
                 return
-        try:
-            backlog.judge_batch(ctx)
-            failures = 0
-        except StorageError:
-            # Judging waits only a moment for a busy store, and the pass can afford to wait longer.
-            if (failures := failures + 1) > _MOST_FAILURES:
-                raise
+        backlog.judge_batch(ctx, patiently=True)
         yield
 
 

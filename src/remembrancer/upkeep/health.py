@@ -73,7 +73,7 @@ def reindex(ctx: Context, progress: Progress = no_progress, *, rebuild: bool = F
     ctx.embeddings.model()
     embedded = sum(_embed_everything(user, progress) for user in ctx.every_user())
     for user in ctx.every_user():
-        while backlog.judge_batch(user):
+        while backlog.judge_batch(user, patiently=True):
             pass
     ctx.store.tune_indexes()
     return Reindexed(bool(damaged), embedded)

@@ -43,20 +43,24 @@ def judge_all(ctx: Context, should_stop: Callable[[], bool] = bool) -> None:
                 pass
 
 
-def judge_batch(ctx: Context) -> bool:
-    """Whether more may be waiting. Judging twice changes nothing, so processes need not agree on who does it."""
+def judge_batch(ctx: Context, *, patiently: bool = False) -> bool:
+    """Whether more may be waiting. Judging twice changes nothing, so processes need not agree on who does it.
+
+    A busy store makes it fail at once, unless the caller must see the work through and so waits `patiently`.
+    """
     # Whoever sets it off, it is done for the whole user, and shows the caller nothing.
     ctx = ctx.acting_as(Caller(ctx.caller.user))
+    write = ctx.write if patiently else ctx.note
     with ctx.embeddings.judging:
         with ctx.read() as tx:
             watches = judging_queries.newest_watches(tx, _WATCHES)
             messages = judging_queries.newest_messages(tx, _BATCH)
             memories = judging_queries.newest_memories(tx, _BATCH)
         for watch in watches:
-            searching.finish(ctx, ctx.embeddings.judges.get(), watch, ctx.note)
-        sentences.judge(ctx, messages[::-1], ctx.note)
+            searching.finish(ctx, ctx.embeddings.judges.get(), watch, write)
+        sentences.judge(ctx, messages[::-1], write)
         if memories and (repeats := screening.find(ctx, ctx.embeddings.judges.get(), memories)):
-            with ctx.note() as tx:
+            with write() as tx:
                 screening.apply(ctx, tx, repeats)
-        aspects.judge(ctx, memories[::-1], ctx.note)
+        aspects.judge(ctx, memories[::-1], write)
     return _BATCH in (len(messages), len(memories)) or len(watches) == _WATCHES
