@@ -69,3 +69,16 @@ def test_half_an_emoji_on_standard_input_is_saved(sqlite_home):
         assert "result" in json.loads(wire.process.stdout.readline())
     [saved] = sqlite_home.client("companion", sqlite_home.context(**NO_MODEL)).list_memories()["data"]
     assert saved["content"] == "half \ufffd on the fridge"
+
+
+def test_calls_that_are_piped_in_are_answered_before_the_server_ends(sqlite_home):
+    with Wire(sqlite_home.environment(**NO_MODEL)) as wire:
+        client = {"name": "pipe", "version": "1"}
+        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+        wire.send(id=0, method="initialize", params=hello)
+        wire.send(method="notifications/initialized")
+        for number, text in enumerate(["The gate sticks.", "The kiln is cracked."], start=1):
+            wire.send(id=number, method="tools/call", params={"name": "remember", "arguments": {"content": text}})
+        replies = list(map(json.loads, wire.hang_up().splitlines()))
+    assert sorted(reply["id"] for reply in replies if "result" in reply) == [0, 1, 2]
+    assert len(sqlite_home.client("companion", sqlite_home.context(**NO_MODEL)).list_memories()["data"]) == 2

@@ -18,6 +18,7 @@ from remembrancer.background import Worker
 from remembrancer.context import Context
 from remembrancer.errors import RemembrancerError
 from remembrancer.mcp.half_emoji import mended_stdin
+from remembrancer.mcp.hanging_up import serve_until_answered
 from remembrancer.mcp.server import build_server
 from remembrancer.mcp.toolset import Call, Reply, Toolset
 from remembrancer.memory import projects
@@ -92,11 +93,11 @@ def run(server: Server[Any], start: Callable[[], object], close: Callable[[], ob
     """Serve until the client hangs up. `start` runs in a thread, once the handshake has had its turn."""
 
     async def serve() -> None:
-        async with stdio_server(mended_stdin()) as (reader, writer):
+        async with stdio_server(mended_stdin()) as (reader, writer), reader, writer:
             warm_up = threading.Timer(_WARM_UP_DELAY_SECONDS, start)
             warm_up.daemon = True
             warm_up.start()
-            await server.run(reader, writer, server.create_initialization_options())
+            await serve_until_answered(server, reader, writer.send)
             # From here on, stray output from the model's threads would reach the client again.
             close()
 
