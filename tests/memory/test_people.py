@@ -1,11 +1,13 @@
+from datetime import timedelta
+
 import pytest
 
 from remembrancer.errors import NotFound
 from remembrancer.memory import editing, lifecycle
 from remembrancer.memory.drafts import Details
-from remembrancer.memory.graph import entity_graph, entity_map, people
+from remembrancer.memory.graph import entity_graph, entity_map, names, people
 from remembrancer.records.filters import Filter
-from tests.support.filling import remember
+from tests.support.filling import MAY, remember
 from tests.support.home import NO_MODEL
 
 
@@ -66,6 +68,19 @@ def test_two_people_with_one_first_name_stay_two(local):
 def test_with_two_sisters_neither_gets_what_is_said_of_one(local):
     ana, bea, _ = save(local, "My sister Ana rows.", "My sister Bea knits.", "My sister is pregnant.")
     assert (under(local, "Ana"), under(local, "my sister")) == ({ana}, {ana, bea})
+
+
+def test_someone_who_is_spoken_of_often_has_all_their_memories_and_the_latest_first(home):
+    ctx = home.context(**NO_MODEL)
+    [tie] = save(ctx, "My sister Priya sings.", occurred_at=MAY)
+    often = [save(ctx, f"My sister ran lap {lap}.", occurred_at=MAY + timedelta(lap))[0] for lap in range(1, 45)]
+    editing.edit(ctx, often[0], Details(occurred_at=MAY + timedelta(100)))
+    lifecycle.forget(ctx, often.pop())
+
+    pages = [names.about(ctx, "Priya", limit=15, offset=offset).memories for offset in (0, 15, 30)]
+
+    assert [each.id for page in pages for each in page] == [often[0], *reversed(often[1:]), tie]
+    assert under(ctx, "Priya") == {tie, *often}
 
 
 def test_the_users_own_name_stands_for_my(local):

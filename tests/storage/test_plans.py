@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from remembrancer.memory import saving
 from remembrancer.memory.drafts import Draft
-from remembrancer.memory.graph import statements
+from remembrancer.memory.graph import names, statements
 from remembrancer.memory.profile import agenda
 from remembrancer.nightly import night
 from remembrancer.records.caller import Caller
@@ -14,7 +14,7 @@ from remembrancer.storage.queries import memory_queries, people_queries
 from remembrancer.storage.sqlite.engine import SqliteConnection, SqliteEngine
 from tests.support.direct import Tools
 from tests.support.exports import exported, upload
-from tests.support.filling import fill
+from tests.support.filling import fill, remember
 from tests.support.home import NO_MODEL
 from tests.support.nights import say
 
@@ -69,3 +69,22 @@ def test_names_rivals_and_plans_take_no_more_steps_among_ten_times_the_memories(
     among_few, among_many = steps_after_adding(30), steps_after_adding(270)
 
     assert 0 < among_many < 1.2 * among_few
+
+
+def test_a_persons_page_reads_no_more_rows_among_ten_times_their_memories(sqlite_home, monkeypatch):
+    ctx, execute, rows = sqlite_home.context(**NO_MODEL), SqliteConnection.execute, []
+
+    def counting(connection, *arguments):
+        rows.extend(found := execute(connection, *arguments))
+        return found
+
+    def rows_after_adding(laps):
+        for lap in laps:
+            remember(ctx, f"My sister Ines ran lap {lap}.")
+        rows.clear()
+        assert len(names.about(ctx, "my sister", limit=10).memories) == 10
+        return len(rows)
+
+    monkeypatch.setattr(SqliteConnection, "execute", counting)
+
+    assert rows_after_adding(range(25)) == rows_after_adding(range(25, 250))

@@ -6,7 +6,7 @@ link away. Only the user's word that a link is wrong is stored.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from remembrancer.records.filters import Filter
 from remembrancer.storage.queries import people_queries
@@ -17,6 +17,8 @@ from remembrancer.text.roles import LASTING, SELF
 
 # Someone can pass from one of these to the other and still be one person.
 _SAME_ROLE = {"ex": "partner"}
+# Who is who is read from this many of the latest memories with each wording.
+_TELLING = 20
 
 
 @dataclass
@@ -28,6 +30,8 @@ class Identity:
     has_namesake: bool = False
     # The short name and the roles that are taken to mean them.
     aliases: list[str] = field(default_factory=list)
+    # The ids and times of further memories, which speak of them just as one of the rows does.
+    further: dict[str, int] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -48,22 +52,37 @@ class Identity:
     @property
     def memory_ids(self) -> list[str]:
         """The latest first."""
-        return list(dict.fromkeys(row.memory_id for row in sorted(self.rows, key=lambda row: -row.about_at)))
+        times = {row.memory_id: row.about_at for row in self.rows} | self.further
+        return sorted(times, key=lambda memory_id: (times[memory_id], memory_id), reverse=True)
 
 
 def holds(row: Named) -> bool:
     return row.role in LASTING or not row.is_outdated
 
 
-def look_up(tx: Transaction, wanted: Filter, shorts: Collection[str], roles: Collection[str]) -> list[Identity]:
-    """Those who go by one of these short names, or have one of these roles."""
-    rows = people_queries.with_shorts(tx, wanted, shorts)
-    if all_roles := {*roles, *(row.role for row in rows if row.role)}:
-        rows += people_queries.with_roles(tx, wanted, {*all_roles, SELF})
-        others = {name for row in rows for name in (row.short, row.owner) if name} - set(shorts)
-        rows += people_queries.with_shorts(tx, wanted, others)
-    found = identify({row.id: row for row in rows}.values())
-    return [each for each in found if each.rows[0].short in shorts or not set(each.roles).isdisjoint(roles)]
+def look_up(
+    tx: Transaction, wanted: Filter, shorts: Collection[str], roles: Collection[str], most: int | None = 1_000
+) -> list[Identity]:
+    """Those who go by one of these short names, or have one of these roles.
+
+    Each comes with at least their latest `most` memories, or with all of them for None.
+    """
+    wordings = people_queries.with_shorts(tx, shorts)
+    if all_roles := {*roles, *(each.role for each in wordings if each.role)}:
+        wordings |= people_queries.with_roles(tx, {*all_roles, SELF})
+    rows = people_queries.latest(tx, wanted, wordings, _TELLING)
+    others = {name for row in rows if row.role for name in (row.short, row.owner) if name} - set(shorts)
+    related = people_queries.with_shorts(tx, others) - wordings
+    rows += people_queries.latest(tx, wanted, related, _TELLING)
+    found = [each for each in identify(rows) if each.rows[0].short in shorts or not set(each.roles).isdisjoint(roles)]
+
+    if most is None or most > _TELLING:
+        cut_short = {each.key for each in wordings | related if each.memories > _TELLING}
+        for person in found:
+            here = replace(wanted, namespaces=(person.rows[0].namespace,))
+            for wording in cut_short.intersection(row.wording for row in person.rows):
+                person.further.update(people_queries.latest_memories(tx, here, wording, most))
+    return found
 
 
 def identify(rows: Iterable[Named]) -> list[Identity]:

@@ -1,8 +1,10 @@
 """The entity graph. Every edge hangs on a memory, and counts only while that memory is active."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
+from remembrancer.records.base import digest
 from remembrancer.records.items import MemoryPart
 
 
@@ -49,7 +51,8 @@ class Naming(MemoryPart):
     """A memory speaks of someone by name, by their role in a life, or by both."""
 
     table = "namings"
-    bookkeeping = ("unlinked",)
+    computed = ("wording",)
+    bookkeeping = ("memory_at", "unlinked")
 
     # As written, as a key, and the key of its short form. All are "" for "my sister" alone.
     name: str
@@ -59,8 +62,15 @@ class Naming(MemoryPart):
     # The short name of the one whose sister they are, or "" for the user.
     owner: str
     basis: Basis
+    # The time that its memory is about, so that an index gives someone's latest.
+    memory_at: datetime
     # The short name or roles that the user has said do not mean this person.
     unlinked: tuple[str, ...] = ()
+
+    @property
+    def wording(self) -> str:
+        """Shared by the namings that speak of someone in the same way. In one namespace, they mean one person."""
+        return digest(self.name, self.role, self.owner, self.basis)
 
 
 @dataclass(frozen=True)

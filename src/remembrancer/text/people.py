@@ -38,7 +38,7 @@ _REACH = 60
 
 
 class Spoken(NamedTuple):
-    """Someone who is spoken of. The fields are those of `records.graph.Naming`."""
+    """Someone who is spoken of. The fields are among those of `records.graph.Naming`."""
 
     name: str
     role: str = ""

@@ -7,16 +7,17 @@ from itertools import combinations
 from remembrancer.context import Context
 from remembrancer.errors import NotFound
 from remembrancer.memory.graph import people
-from remembrancer.recall.people import look_up
+from remembrancer.recall.people import Identity, look_up
 from remembrancer.records.filters import Filter
 from remembrancer.records.graph import Edge
 from remembrancer.records.items import Memory
-from remembrancer.storage.queries import graph_queries
+from remembrancer.storage.queries import graph_queries, people_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.entities import entity_key
 from remembrancer.text.people import short_name
 
 MEMORIES_READ = 300
+_MOST_NAMES = 1_000
 _MOST_NODES = 36
 _MOST_EDGES = 70
 
@@ -43,16 +44,19 @@ def draw(ctx: Context, wanted: Filter, entity: str | None = None) -> EntityMap:
     """What is named around one entity or, with none, in the latest memories."""
     wanted, focus = ctx.caller.confine(wanted), entity_key(entity[:200]) if entity else None
     with ctx.read() as tx:
+        meant = people.called(tx, wanted, focus, MEMORIES_READ) if focus else []
         ids = (
-            _naming(tx, wanted, focus, "", MEMORIES_READ)
+            _naming(tx, wanted, focus, meant, "", MEMORIES_READ)
             if focus
             else graph_queries.latest_ids(tx, wanted, MEMORIES_READ)
         )
         mentions, triples = graph_queries.mentions_in(tx, ids), graph_queries.triples_in(tx, ids)
         # Someone who goes by several names is drawn once, under the fullest.
-        persons = look_up(tx, wanted, {short_name(name) for _, _, name in mentions}, ())
+        commonest = Counter(name for _, _, name in sorted(mentions)).most_common(_MOST_NAMES)
+        shorts = people_queries.with_several_names(tx, {short_name(name) for name, _ in commonest})
+        persons = look_up(tx, wanted, shorts, (), most=0)
         fullest = {entity_key(row.name): each.name for each in persons if not each.has_namesake for row in each.rows}
-        if focus and len(meant := people.called(tx, wanted, focus)) == 1:
+        if len(meant) == 1:
             focus = entity_key(meant[0].name)
             mentions += [(memory_id, focus, meant[0].name) for memory_id in set(meant[0].memory_ids) & set(ids)]
     keys = {key: entity_key(name) for key, name in fullest.items()}
@@ -83,14 +87,13 @@ def draw(ctx: Context, wanted: Filter, entity: str | None = None) -> EntityMap:
 
 def memories_naming(ctx: Context, wanted: Filter, entity: str, limit: int, after_id: str = "") -> list[Memory]:
     """In order of id, which lets even the commonest entity be paged without sorting."""
+    wanted, key = ctx.caller.confine(wanted), entity_key(entity[:200])
     with ctx.read() as tx:
-        ids = _naming(tx, ctx.caller.confine(wanted), entity_key(entity[:200]), after_id, limit)
+        ids = _naming(tx, wanted, key, people.called(tx, wanted, key, most=None), after_id, limit)
         return sorted(tx[Memory].get_many(ids).values(), key=lambda memory: memory.id)
 
 
-def _naming(tx: Transaction, wanted: Filter, key: str, after_id: str, limit: int) -> list[str]:
+def _naming(tx: Transaction, wanted: Filter, key: str, meant: list[Identity], after_id: str, limit: int) -> list[str]:
     """With the memories that speak of a person by another of their names, or by their role."""
-    linked = {
-        memory_id for each in people.called(tx, wanted, key) for memory_id in each.memory_ids if memory_id > after_id
-    }
+    linked = {memory_id for each in meant for memory_id in each.memory_ids if memory_id > after_id}
     return sorted(linked.union(graph_queries.naming(tx, wanted, key, after_id, limit)))[:limit]

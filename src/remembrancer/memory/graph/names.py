@@ -128,7 +128,7 @@ def _meant(tx: Transaction, here: Filter, name: str, most: int) -> _Meant | None
     """With enough of each person's memories to find the latest `most`."""
     if not (key := _key(name)):
         return None
-    persons = people.called(tx, here, key)
+    persons = people.called(tx, here, key, most)
     linked = [memory_id for each in persons for memory_id in each.memory_ids[:most]]
     if len(persons) == 1:
         [person] = persons

@@ -23,7 +23,7 @@ class Person:
     # The short name and roles that are taken to mean them, and those that the user has said do not.
     links: list[str]
     unlinked: list[str]
-    # The memory that says best who they are, and then all that speak of them, the latest first.
+    # The memory that says best who they are, and then those that speak of them, the latest first.
     source_id: str
     memory_ids: list[str]
 
@@ -42,12 +42,12 @@ def everyone(ctx: Context, namespace: str | None = None, *, quickly: bool = Fals
     return sorted(map(described, found), key=lambda each: (not each.roles, -len(each.memory_ids), each.name))
 
 
-def called(tx: Transaction, wanted: Filter, name: str) -> list[Identity]:
-    """Whoever a name or a role such as "my sister" may mean."""
+def called(tx: Transaction, wanted: Filter, name: str, most: int | None = 0) -> list[Identity]:
+    """Whoever a name or a role such as "my sister" may mean. `most` is as for `look_up`."""
     if role := _role_in(name):
-        return look_up(tx, wanted, (), roles.kinds_of(role))
+        return look_up(tx, wanted, (), roles.kinds_of(role), most)
     key, short = person_key(name), short_name(name)
-    found = look_up(tx, wanted, [short] if short else [], ())
+    found = look_up(tx, wanted, [short] if short else [], (), most)
     exact = [each for each in found if key in (row.entity for row in each.rows)]
     return exact or [each for each in found if key == short and short not in each.unlinked]
 
@@ -65,8 +65,8 @@ def set_link(ctx: Context, alias: str, name: str, namespace: str | None = None, 
             unlinked = person.unlinked - {key} if linked else person.unlinked | {key}
             # With those of forgotten memories, which may be restored.
             rows = tx[Naming].find(short=person.rows[0].short, entity=person.rows[0].entity)
-            others = {row.id for each in found if each is not person for row in each.rows}
-            own = people_queries.in_namespace(tx, [row.id for row in rows if row.id not in others], here)
+            others = {row.wording for each in found if each is not person for row in each.rows}
+            own = people_queries.in_namespace(tx, [row.id for row in rows if row.wording not in others], here)
             tx[Naming].mark(own, unlinked=tuple(sorted(unlinked)))
 
 

@@ -86,10 +86,15 @@ def _namings(tx: Transaction, memory: Memory) -> list[Naming]:
     known = people_queries.known_names(tx, memory.namespace, people.possible_shorts(words))
     found = []
     for each in people.spoken_of(words, {form for name, short, _ in known for form in (name, short)}):
-        entity, short = people.person_key(each.name), people.short_name(each.name)
-        found.append(
-            Naming(id=digest(memory.id, *each), memory_id=memory.id, entity=entity, short=short, **each._asdict())
+        naming = Naming(
+            id=digest(memory.id, *each),
+            memory_id=memory.id,
+            entity=people.person_key(each.name),
+            short=people.short_name(each.name),
+            memory_at=memory.about_at,
+            **each._asdict(),
         )
+        found.append(naming)
     return [replace(each, unlinked=people_queries.unlinked(tx, memory.namespace, each)) for each in found]
 
 

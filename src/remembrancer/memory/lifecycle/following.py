@@ -9,6 +9,7 @@ from remembrancer.memory.graph import entity_graph
 from remembrancer.memory.lifecycle import versions
 from remembrancer.records.base import Record
 from remembrancer.records.forgetting import Exposure, Hiding, Sparing
+from remembrancer.records.graph import Naming
 from remembrancer.records.items import EarlierText, Item, Memory, Searchable
 from remembrancer.records.review import Proposal
 from remembrancer.storage.transaction import Transaction
@@ -85,6 +86,8 @@ def _follow_edits(tx: Transaction, pairs: list[tuple[Memory, Memory]]) -> None:
         tx[Proposal].delete(*withdrawn)
         # Whatever still holds is proposed again.
         tx[Memory].mark(ids, digested=False, judged=False, private=1.0, sensitive=1.0)
+    for redated in (new for old, new in pairs if old.about_at != new.about_at):
+        tx[Naming].mark(tx[Naming].ids(memory_id=redated.id), memory_at=redated.about_at)
     if renamed := [new for old, new in pairs if (old.content, old.entities) != (new.content, new.entities)]:
         entity_graph.refresh_mentions(tx, renamed)
 

@@ -11,7 +11,6 @@ from remembrancer.storage.queries.profile_queries import OUTDATED
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.roles import SELF
 
-# For one look-up. Those with a role come first, since they say who someone is.
 _MOST = 1_000
 _MOST_SAMPLED, _SAMPLED_EACH = 300, 3
 
@@ -27,6 +26,7 @@ class Named(NamedTuple):
     role: str
     owner: str
     basis: Basis
+    wording: str
     namespace: str
     topic: str | None
     about_at: int
@@ -34,14 +34,50 @@ class Named(NamedTuple):
     unlinked: list[str]
 
 
-def with_shorts(tx: Transaction, wanted: Filter, shorts: Collection[str]) -> list[Named]:
-    tail = f"ORDER BY e.short DESC, e.role DESC LIMIT {_MOST}"
-    return _rows(tx, wanted, equal(short=sorted(shorts)), tail) if shorts else []
+class Wording(NamedTuple):
+    """One way of speaking of someone, and how many memories use it, of any namespace and state."""
+
+    short: str
+    role: str
+    key: str
+    memories: int
 
 
-def with_roles(tx: Transaction, wanted: Filter, roles: Collection[str]) -> list[Named]:
-    tail = f"ORDER BY e.role DESC, e.short DESC LIMIT {_MOST}"
-    return _rows(tx, wanted, equal(role=sorted(roles)), tail) if roles else []
+def with_shorts(tx: Transaction, shorts: Collection[str]) -> set[Wording]:
+    return _wordings(tx, equal(short=sorted(shorts)), "short, role") if shorts else set()
+
+
+def with_roles(tx: Transaction, roles: Collection[str]) -> set[Wording]:
+    return _wordings(tx, equal(role=sorted(roles)), "role, short") if roles else set()
+
+
+def _wordings(tx: Transaction, condition: Condition, index_order: str) -> set[Wording]:
+    rows = tx[Naming].values("short, role, wording, count(*)", condition, f"GROUP BY {index_order}, wording")
+    return set(map(Wording._make, rows))
+
+
+def latest(tx: Transaction, wanted: Filter, wordings: Collection[Wording], each: int) -> list[Named]:
+    """The latest few namings with each of these wordings."""
+    rare = sorted(wording.key for wording in wordings if wording.memories <= each)
+    rows = _rows(tx, wanted, equal(wording=rare), "") if rare else []
+    for common in (wording for wording in wordings if wording.memories > each):
+        rows += _rows(tx, wanted, equal(wording=common.key), f"{_LATEST_FIRST} LIMIT {int(each)}")
+    return rows
+
+
+def latest_memories(tx: Transaction, wanted: Filter, wording: str, most: int | None) -> list[tuple[str, int]]:
+    """(memory id, the time that it is about)"""
+    condition, limit = equal(wording=wording) & matching(wanted), "" if most is None else f"LIMIT {int(most)}"
+    sql = f"SELECT e.memory_id, m.about_at {_FROM} AND {condition.sql} {_LATEST_FIRST} {limit}"
+    return tx.connection.execute(sql, [tx.user, *condition.parameters])
+
+
+def with_several_names(tx: Transaction, shorts: Collection[str]) -> list[str]:
+    """Those of these short names that are written in more than one way, in any namespace and state."""
+    names = "FROM namings e WHERE e.user_id = ? AND e.short = asked.short"
+    sql = f"""WITH asked (short) AS (VALUES {", ".join(["(?)"] * len(shorts))})
+              SELECT short FROM asked WHERE (SELECT min(name) {names}) <> (SELECT max(name) {names})"""
+    return [short for (short,) in tx.connection.execute(sql, [*shorts, tx.user, tx.user])] if shorts else []
 
 
 def everyone(tx: Transaction, wanted: Filter) -> list[Named]:
@@ -91,12 +127,13 @@ def known_names(tx: Transaction, namespace: str, shorts: Collection[str]) -> lis
 
 
 _FROM = "FROM namings e CROSS JOIN memories m WHERE e.user_id = ? AND m.user_id = e.user_id AND m.id = e.memory_id"
+_LATEST_FIRST = "ORDER BY e.memory_at DESC, e.memory_id DESC"
 
 
 def _rows(tx: Transaction, wanted: Filter, extra: Condition, tail: str) -> list[Named]:
     condition = extra & matching(wanted)
-    sql = f"""SELECT e.id, e.memory_id, e.name, e.entity, e.short, e.role, e.owner, e.basis, m.namespace, m.topic,
-                     m.about_at, e.role <> '' AND {OUTDATED}, e.unlinked {_FROM} AND {condition.sql} {tail}"""
+    sql = f"""SELECT e.id, e.memory_id, e.name, e.entity, e.short, e.role, e.owner, e.basis, e.wording, m.namespace,
+                     m.topic, m.about_at, e.role <> '' AND {OUTDATED}, e.unlinked {_FROM} AND {condition.sql} {tail}"""
     rows = tx.connection.execute(sql, [tx.user, *condition.parameters])
     return [Named._make((*row[:-1], [] if row[-1] == "[]" else json.loads(row[-1]))) for row in rows]
 

@@ -15,14 +15,17 @@ CREATE TABLE namings (
     role TEXT NOT NULL,
     owner TEXT NOT NULL,
     basis TEXT NOT NULL,
+    memory_at BIGINT NOT NULL,
     unlinked TEXT NOT NULL,
+    wording TEXT NOT NULL,
     PRIMARY KEY (user_id, id),
     FOREIGN KEY (user_id, memory_id) REFERENCES memories (user_id, id) ON DELETE CASCADE
 );
 CREATE INDEX namings_by_memory ON namings (user_id, memory_id);
-CREATE INDEX namings_by_short ON namings (user_id, short, role);
+CREATE INDEX namings_by_short ON namings (user_id, short, role, wording);
 CREATE INDEX namings_by_form ON namings (user_id, short, name, basis);
-CREATE INDEX namings_by_role ON namings (user_id, role, short);
+CREATE INDEX namings_by_role ON namings (user_id, role, short, wording);
+CREATE INDEX namings_by_wording ON namings (user_id, wording, memory_at, memory_id);
 CREATE INDEX namings_unlinked ON namings (user_id, entity) WHERE unlinked <> '[]';
 
 CREATE TABLE occasions (
