@@ -69,9 +69,9 @@ def test_without_the_extra_the_report_says_how_to_get_it(local, monkeypatch):
 
     [(reason, paths)] = upload(local, zipped({"a.md": "A note", "b.pdf": pdf("Text")})).unread.items()
 
-    assert "remembrancer[documents]" in reason and paths[0].endswith("b.pdf")
+    assert ".[documents]" in reason and paths[0].endswith("b.pdf")
     for name, data in [("b.pdf", pdf("Text")), ("b.zip", zipped({"b.pdf": pdf("Text")}))]:
-        with pytest.raises(InvalidInput, match=r"remembrancer\[documents\]"):
+        with pytest.raises(InvalidInput, match=r"\.\[documents\]"):
             upload(local, data, name)
 
 

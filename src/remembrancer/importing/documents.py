@@ -15,7 +15,8 @@ from remembrancer.limits import CONTENT_CHARACTERS
 NAME = "documents"
 SUFFIXES = frozenset({".pdf", ".docx", ".html", ".htm"})
 NEEDS_EXTRA = (
-    "PDF, Word and HTML files, which need Remembrancer installed with its `documents` extra: remembrancer[documents]"
+    "PDF, Word and HTML files, which need the `documents` extra; "
+    'install Remembrancer again from its folder, as in: uv tool install ".[documents]"'
 )
 
 _LIBRARIES = ("pypdf", "mammoth", "markdownify", "bs4")

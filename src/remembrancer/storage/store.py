@@ -71,6 +71,6 @@ def _open_postgres(url: str) -> "PostgresEngine":
     except ImportError:
         raise StorageError(
             "DATABASE_URL is set, but PostgreSQL support is missing. "
-            "Install Remembrancer with its `postgres` extra: remembrancer[postgres]."
+            'Install Remembrancer again from its folder with the `postgres` extra, as in: uv tool install ".[postgres]"'
         ) from None
     return PostgresEngine(url)

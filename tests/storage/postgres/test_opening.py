@@ -135,7 +135,7 @@ def test_a_missing_extra_is_named(plain_home):
     command = [sys.executable, "-c", script, "list"]
     done = subprocess.run(command, env=plain_home.environment(), capture_output=True, text=True)
     assert done.returncode == 1
-    assert "remembrancer[postgres]" in done.stderr
+    assert ".[postgres]" in done.stderr
 
 
 def test_closing_leaves_no_connection(plain_home, cluster, database):
