@@ -41,6 +41,13 @@ def test_a_list_as_people_save_it_gives_the_same_memories(local, tmp_path, name,
     assert texts(local) == FACTS
 
 
+@pytest.mark.parametrize("dated", [{"timestamp": "2025-08-15T12:10:40.848820"}, {"createdAt": 1755259840848}])
+def test_an_entry_is_dated_as_programs_date_it(local, tmp_path, dated):
+    bring(local, write(tmp_path / "a.json", json.dumps([{"memory": "Climbed the Zugspitze", **dated}])))
+
+    assert [each.about_at.date().isoformat() for each in stored(local)] == ["2025-08-15"]
+
+
 def test_an_export_that_came_out_empty_is_called_so(local, tmp_path):
     with pytest.raises(InvalidInput, match=r"a\.json: it is empty"):
         bring(local, write(tmp_path / "a.json", ""))

@@ -70,6 +70,22 @@ def test_a_logseq_graph_has_its_dates_and_page_names_and_no_backups(local, tmp_p
     assert report.unread == {"Logseq's backup copies": [str(backup)]}
 
 
+def test_a_day_on_which_nothing_was_written_is_no_memory(local, tmp_path):
+    write(tmp_path / "g/journals/2024_03_09.md", "-\n\t- \n")
+    write(tmp_path / "g/journals/2024_03_10.org", "*\n")
+    write(tmp_path / "g/journals/2024_03_11.md", "- 🎂")
+
+    assert bring(local, tmp_path / "g").skipped == {"empty": 2}
+    assert [each.content for each in stored(local)] == ["- 🎂"]
+
+
+@pytest.mark.parametrize("tag", ["हिंदी", "ที่บ้าน", "cafe\u0301s"])
+def test_a_tag_keeps_its_combining_marks(local, tmp_path, tag):
+    bring(local, write(tmp_path / "Trip.md", f"Booked #{tag}, at last."))
+
+    assert [each.tags for each in stored(local)] == [(tag,)]
+
+
 @pytest.mark.parametrize(
     ("text", "found"),
     [

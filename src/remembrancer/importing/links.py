@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
+import regex
+
 from remembrancer.importing.notes import Note
 
 _PLAIN_LINK = "links_to"
 
 _CODE = re.compile(r"^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)|`[^`\n]++`", re.DOTALL | re.MULTILINE)
-_HASH_TAG = re.compile(r"(?<!\S)#(?![0-9a-fA-F]{6}\b|\d+\b)(\w[\w/-]*+)")
+# To `re`, a word ends at a combining mark, such as a vowel sign in Hindi or Thai.
+_HASH_TAG = regex.compile(r"(?<!\S)#(?![0-9a-fA-F]{6}\b|\d+\b)(\w[\w/-]*+)")
 _WIKI_LINK = re.compile(r"(!?)\[\[([^\[\]|#^\n]++)[^\[\]\n]*+\]\]")
 _MARKDOWN_LINK = re.compile(r"\]\(<?([^():#<>\n]{1,300}\.md)(?:#[^()\n]{0,300})?>?\)")
 # In basic-memory, a list item that holds only a type, one link and perhaps a remark in brackets.

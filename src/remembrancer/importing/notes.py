@@ -18,7 +18,7 @@ SUFFIXES = LINKED_SUFFIXES | {".txt", ""}
 
 # Fields that a memory has too.
 OWN_FIELDS = frozenset({"title", "tags", "tag", "project", "scope", "language", "source", "memory_type"})
-DATE_FIELDS = ("date", "created", "created_at")
+DATE_FIELDS = ("date", "created", "created_at", "createdat", "timestamp")
 # What apps keep for themselves.
 _APP_FIELDS = frozenset({"id", "uid", "uuid", "permalink", "cssclass", "cssclasses", "publish", "originsessionid"})
 
@@ -89,7 +89,9 @@ def _leaves(value: Any, depth: int = 3) -> Iterator[str]:
 
 def read_note(file: File) -> Note:
     text = without_private(files.as_text(file.read(limits.NOTE_FILE_BYTES)))
-    return org_note(text) if file.suffix == ".org" else markdown_note(text)
+    note = org_note(text) if file.suffix == ".org" else markdown_note(text)
+    # Logseq leaves a bare bullet on each day that nothing was written.
+    return note if note.body.strip("-* \t\n") else replace(note, body="")
 
 
 def org_note(text: str) -> Note:
