@@ -48,12 +48,23 @@ def test_junk_is_archived_and_dates_are_mended_once_in_a_run_that_can_be_undone(
     night.run_if_free(ctx, lambda: False)
 
     [run] = rows(ctx, Run, kind="relearning")
-    assert (learned(ctx), run.report) == (MENDED, {"archived": 1, "reworded": 2})
+    assert (learned(ctx), run.report) == (MENDED, {"archived": 1, "reworded": 2, "namespaces": ["default"]})
     assert editing.get(ctx, upgraded[1].id).about_at == datetime.fromisoformat(SAID_AT)
     assert editing.get(ctx, edited.id).content == edited.content
     assert runs.undo(ctx, run.id) == runs.Undone(restored=3)
     night.run(ctx)
     assert (learned(ctx), schedule.with_work_to_redo(ctx)) == (before, set())
+
+
+def test_what_the_judge_only_doubts_is_kept(ctx, upgraded):
+    [line] = rows(ctx, Message, content="I am allergic to walnuts.")
+    with ctx.write() as tx:
+        doubted = {"start": 0, "stop": len(line.content), "roles": {"fact": 0.2}}
+        tx[Message].mark([line.id], judged=True, notable=(doubted,))
+
+    night.run(ctx)
+
+    assert learned(ctx) == MENDED
 
 
 def test_it_carries_on_in_the_same_run_and_needs_no_messages(ctx, upgraded, monkeypatch):
@@ -66,4 +77,5 @@ def test_it_carries_on_in_the_same_run_and_needs_no_messages(ctx, upgraded, monk
     night.run(ctx)
 
     [run] = rows(ctx, Run, kind="relearning")
-    assert (run.id, run.report, learned(ctx)) == (unfinished.id, {"archived": 2, "reworded": 2}, MENDED)
+    assert (run.id, learned(ctx)) == (unfinished.id, MENDED)
+    assert run.report == {"archived": 2, "reworded": 2, "namespaces": ["default"]}

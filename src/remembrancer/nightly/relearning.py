@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from remembrancer.context import Context
 from remembrancer.memory import runs
-from remembrancer.memory.conversations.remarks import WORTH_KEEPING, noted
+from remembrancer.memory.conversations.remarks import noted
 from remembrancer.memory.drafts import Details
 from remembrancer.memory.forgetting import citations
 from remembrancer.memory.judging import sentences as sentence_judging
@@ -24,6 +24,8 @@ from remembrancer.text.quoting import attribute, day_quoted, unquote
 
 KIND = "relearning"
 _BATCH = 50
+# Well below what is worth learning, since taking a memory away needs more certainty than not making it.
+_SURELY_TALK = 0.1
 
 
 def is_due(ctx: Context, tx: Transaction) -> bool:
@@ -67,7 +69,7 @@ def _judged_again(ctx: Context, ids: list[str]) -> list[tuple[Memory, Memory]]:
         chances = [_chance_in_its_messages(tx, each) for each in memories]
     changes = []
     for memory, chance in zip(memories, chances, strict=True):
-        if (_chance_alone(ctx, memory) if chance is None else chance) < WORTH_KEEPING:
+        if (_chance_alone(ctx, memory) if chance is None else chance) < _SURELY_TALK:
             changes.append((memory, replace(memory, status="archived", status_at=ctx.now())))
         elif (reworded := _reworded(ctx, memory)) != memory:
             changes.append((memory, reworded))
