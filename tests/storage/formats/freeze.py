@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from remembrancer.models.encoder.files import EARLIER_DEFAULTS
 from remembrancer.storage.migrations import FORMAT_VERSION
 from remembrancer.upkeep import health
 from tests.support.exports import exported
@@ -22,6 +23,9 @@ def freeze(folder: Path, scratch: Path) -> None:
                 ctx = home.context()
                 fill(ctx)
                 health.reindex(ctx)
+                with ctx.write() as tx:
+                    # Under a released model's name, the vectors are made again by whichever model is the default.
+                    tx.connection.execute("UPDATE users SET embedding_model = ?", [EARLIER_DEFAULTS[0]])
                 (folder / f"{name}.jsonl.gz").write_bytes(gzip.compress(exported(ctx)))
             if url:
                 store = subprocess.check_output([cluster.programs / "pg_dump", "--no-owner", url])

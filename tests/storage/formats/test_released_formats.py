@@ -69,6 +69,7 @@ def test_a_store_of_each_format_opens_whole(home, version, request):
     assert not any(each in on_disk for each in digests)
     tools, by_keyword = Tools(ctx), Tools(home.context(**NO_MODEL))
     assert tools.recall(query="when do we deploy", namespace="work")["hits"][0]["content"] == "部署在周二进行。"
+    assert health.health(ctx).backlog == 0
     assert by_keyword.recall(query="shed")["hits"][0]["content"] == "The shed is slate grey."
     assert "Imogen" not in tools.text("recall", query="where does my sister live")
     assert not tools.remember(content="the shed is slate grey")["created"]
