@@ -9,6 +9,7 @@ import apsw
 import pytest
 
 import remembrancer
+from remembrancer.cli import output
 from remembrancer.upkeep import health
 from tests.support.clients import COMMAND
 from tests.support.filling import remember
@@ -134,3 +135,18 @@ def test_quick_commands_load_neither_the_model_nor_the_sdk(sqlite_home, command)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"mcp", "onnxruntime", "tokenizers", "huggingface_hub", "fastapi"}
+
+
+def test_a_long_path_in_a_table_wraps_and_nothing_is_cut(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    path = "/Users/annabel/Library/Claude/Settings/2024/claude_desktop_config.json"
+
+    output.table(("Client", "Connected", "Settings"), [("claude-desktop", "yes", path)])
+
+    shown = "".join(capsys.readouterr().out.split())
+    assert shown.startswith("ClientConnectedSettings") and shown.endswith(f"claude-desktopyes{path}")
+
+
+def test_a_newcomer_is_shown_the_next_step(sqlite_home):
+    assert "remembrancer nightly" in sqlite_home.run("profile", **NO_MODEL).stdout
+    assert "--about TEXT" in sqlite_home.run("forget", "my divorce", status=1, **NO_MODEL).stderr

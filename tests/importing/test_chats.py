@@ -202,6 +202,7 @@ def test_the_command_reports_and_keywords_find_the_chat_before_it_is_embedded(sq
     done = sqlite_home.run("import", path, status=1, **NO_MODEL)
 
     assert "Read: ChatGPT export\nStored messages: 1\nRefused 1" in done.stdout
+    assert "remembrancer nightly" in done.stdout
     assert "record 2: it is not an object" in done.stderr
     [found] = json.loads(sqlite_home.run("recall", "shed", "--json", **NO_MODEL).stdout)["excerpts"]
     assert GREEN[0] in json.dumps(found) and GREEN[1] in json.dumps(found)

@@ -9,7 +9,7 @@ import typer
 from remembrancer.cli import output
 from remembrancer.cli.common import Id, Json, Namespace, confirm, opened
 from remembrancer.cli.everyday import PANEL
-from remembrancer.errors import InvalidInput
+from remembrancer.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -51,7 +51,10 @@ def forget(
     elif dry_run and not permanent:
         raise InvalidInput("--dry-run lists what would go, so it goes with --about or --permanent.")
     else:
-        (_preview if dry_run else _erase if permanent else _forget)(item_id, namespace, json)
+        try:
+            (_preview if dry_run else _erase if permanent else _forget)(item_id, namespace, json)
+        except NotFound as error:
+            raise NotFound(f"{error} To forget a subject, use --about TEXT.") from None
 
 
 @commands.command(rich_help_panel=PANEL)

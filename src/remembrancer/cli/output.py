@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 _PREVIEW = 300
+_LONGEST_ID = 40
 _INTERNAL_FIELDS = frozenset(
     {"words_digest", "line_digest", "origin", "digested", "dated", "quotes", "basis", "outlived", "highlight"}
 )
@@ -87,7 +88,7 @@ def count(number: int, one: str, many: str | None = None) -> str:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = "Nothing to show.") -> None:
-    """A cell's lines after the first are dimmed. Only cells with spaces wrap, so ids stay whole."""
+    """A cell's lines after the first are dimmed. Columns of single words do not wrap, so ids stay whole."""
     cells = [[_CONTROL.sub("", str(cell)) for cell in row] for row in rows]
     if not cells:
         say(empty)
@@ -98,11 +99,16 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, empty: st
 
     grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, show_header=any(headers))
     for at, header in enumerate(headers):
-        grid.add_column(header, overflow="fold", no_wrap=all(" " not in row[at] and row[at].isascii() for row in cells))
+        grid.add_column(header, overflow="fold", no_wrap=all(_is_one_word(row[at]) for row in cells))
     for row in cells:
         parts = [cell.partition("\n") for cell in row]
         grid.add_row(*(Text.assemble(first, (gap + rest, "dim")) for first, gap, rest in parts))
     _console().print(grid)
+
+
+def _is_one_word(cell: str) -> bool:
+    """A long path must wrap all the same, or every column would be cut short to make room."""
+    return " " not in cell and cell.isascii() and len(cell) <= _LONGEST_ID
 
 
 def _console() -> Console:

@@ -47,6 +47,7 @@ def profile(
         return
     if not (found.topics or found.upcoming or found.people):
         output.say('Nothing is known of you yet. Try: remembrancer remember "I live in Porto."')
+        output.say("If you have imported chats, `remembrancer nightly` learns from them.")
         return
     for topic, facts in found.topics.items():
         _section(_HEADINGS.get(topic, topic.capitalize()), [_line(each) for each in facts])

@@ -81,6 +81,8 @@ def _describe(report: Report) -> str:
     lines += report.notices[:_ERRORS_SHOWN]
     if report.stored and not report.dry_run:
         lines.append("Recall by keywords works now. A running server embeds the rest, or run: remembrancer reindex")
+        if report.stored["messages"]:
+            lines.append("To learn from the chats and write their diary now: remembrancer nightly")
         lines.append(f"To undo: remembrancer undo {report.run_id}")
     return "\n".join(lines)
 
