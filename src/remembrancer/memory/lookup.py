@@ -53,3 +53,11 @@ def require_active(memory: Memory) -> None:
         raise InvalidInput(f"{memory.id} was already replaced by {memory.superseded_by_id}. Use that id instead.")
     if memory.status != "active":
         raise InvalidInput(f"{memory.id} is {memory.status}. Save a new memory, or run `remembrancer restore` first.")
+
+
+def current_message(ctx: Context, message_id: str) -> Message:
+    with ctx.read() as tx:
+        message = find_item(ctx, tx, message_id, [Message])
+    if not message.is_current:
+        raise NotFound(f"{message.id} was forgotten. Restore it first.")
+    return message

@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import datetime
 
 from remembrancer.context import Context
-from remembrancer.errors import NotFound
 from remembrancer.memory import checks, lookup
 from remembrancer.memory.lifecycle import states, versions
 from remembrancer.records.base import new_id
@@ -37,10 +36,7 @@ def keep(
 
 def keep_message(ctx: Context, message_id: str) -> Moment:
     """Keep a logged line, word for word and under the time when it was said."""
-    with ctx.read() as tx:
-        message = lookup.find_item(ctx, tx, message_id, [Message])
-    if not message.is_current:
-        raise NotFound(f"{message.id} was forgotten. Restore it first.")
+    message = lookup.current_message(ctx, message_id)
     return keep(ctx, message.content, [message.id], message.namespace, said_at=message.created_at)
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from remembrancer.errors import ModelError
 from remembrancer.memory.conversations import remarks
+from remembrancer.memory.forgetting.asking import asks_to_forget
 from remembrancer.models.chat import Chat
 from remembrancer.nightly import grounding
 from remembrancer.nightly.facts import Fact
@@ -111,7 +112,7 @@ def _written(chat: Chat, plain: DiaryEntry, material: Sequence[dict[str, str | N
 
 
 def _shown(message: Message) -> str:
-    if message.role not in ("user", "assistant") or remarks.asks_to_forget(message):
+    if message.role not in ("user", "assistant") or asks_to_forget(message):
         return ""
     return shorten(own_words(message.content), _MESSAGE_BYTES if message.role == "user" else _REPLY_BYTES)
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from remembrancer.context import Context
-from remembrancer.errors import NotFound
 from remembrancer.memory import listing, lookup
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Message
@@ -37,10 +36,7 @@ def nearest(ctx: Context, wanted: Filter, day: date) -> Nearest:
 
 
 def place_of(ctx: Context, message_id: str) -> Place:
-    with ctx.read() as tx:
-        message = lookup.find_item(ctx, tx, message_id, [Message])
-    if not message.is_current:
-        raise NotFound(f"{message.id} was forgotten. Restore it first.")
+    message = lookup.current_message(ctx, message_id)
     day = message.created_at.astimezone(ctx.zone()).date()
     that_day = listing.on_day(ctx, Filter(namespaces=(message.namespace,)), day)
     with ctx.read() as tx:

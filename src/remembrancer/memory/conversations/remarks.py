@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from remembrancer.models.judging.labels import FORGETTING
+from remembrancer.memory.forgetting.asking import asks_to_forget
 from remembrancer.records.items import Message
 from remembrancer.storage.queries import night_queries
 from remembrancer.storage.transaction import Transaction
@@ -24,7 +24,6 @@ WORTH_KEEPING = 0.4
 _DECISION_IN_PROJECT, _DECISION_ELSEWHERE = 1.5, 0.2
 # Context that was not needed costs a few words, while context that is missing spoils the memory.
 _LEANS = 0.15
-_ASKS_TO_FORGET = 0.5
 _LONGEST = 500
 _LONGEST_CONTEXT = 200
 # A shorter opening, such as "Yes!", does not say what the next sentence is about.
@@ -56,10 +55,6 @@ class Sentence(NamedTuple):
     chance: float
     leans: bool
     is_decision: bool
-
-
-def asks_to_forget(message: Message) -> bool:
-    return any(sum(each["roles"].get(role, 0) for role in FORGETTING) >= _ASKS_TO_FORGET for each in message.notable)
 
 
 def noted(message: Message) -> list[Sentence]:

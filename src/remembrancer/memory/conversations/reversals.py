@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from remembrancer.context import Context
 from remembrancer.errors import ModelError
-from remembrancer.memory.conversations.remarks import asks_to_forget, noted, remarks
+from remembrancer.memory.conversations.remarks import noted, remarks
+from remembrancer.memory.forgetting.asking import asks_to_forget
 from remembrancer.memory.judging.relations import OUTDATES
 from remembrancer.recall.search import Hit
 from remembrancer.records.items import Memory, Message, Searchable

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from remembrancer.memory.conversations.remarks import Remark, asks_to_forget, remarks
+from remembrancer.memory.conversations.remarks import Remark, remarks
+from remembrancer.memory.forgetting.asking import asks_to_forget
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.items import Message, Searchable
 from remembrancer.storage.queries import night_queries

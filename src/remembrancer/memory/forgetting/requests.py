@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from remembrancer.context import Context
 from remembrancer.memory.forgetting import citations, hiding, topics
+from remembrancer.memory.forgetting.asking import asks_to_forget
 from remembrancer.memory.forgetting.statements import Said
 from remembrancer.models.judging.judges import Judges
-from remembrancer.models.judging.labels import FORGETTING, Role
 from remembrancer.records.base import digest
 from remembrancer.records.forgetting import REQUEST_CAUSE, Hiding, Sparing
 from remembrancer.records.items import Message, Searchable
@@ -16,10 +16,6 @@ from remembrancer.storage.transaction import Transaction
 from remembrancer.text.indexing.terms import terms
 from remembrancer.text.sources import weight
 
-# Chosen on the `dev` batches. In a project, "forget it" and "delete that" are nearly always about the work.
-_ASKED, _ASKED_IN_A_PROJECT = 0.3, 0.8
-# Of that chance, the share at which a way of pointing counts.
-_POINTS = 0.3
 # A message with no more words than this holds nothing but the request, so "this" is what came before.
 _BARE = 2.5
 # A request that opens a conversation may mean the end of one that was just logged under another id.
@@ -31,29 +27,18 @@ def cause_of(request_id: str) -> str:
     return f"{REQUEST_CAUSE}_{digest(request_id)}"
 
 
-def asked(message: Message) -> dict[Role, str]:
-    """The ways in which a judged message asks for something to be forgotten, each with the sentence that does."""
-    found: dict[Role, str] = {}
-    for each in message.notable:
-        chances = {role: each["roles"].get(role, 0) for role in FORGETTING}
-        if (total := sum(chances.values())) >= (_ASKED_IN_A_PROJECT if message.project else _ASKED):
-            sentence = message.content[each["start"] : each["stop"]]
-            found |= {role: sentence for role, chance in chances.items() if chance >= _POINTS * total}
-    return found
-
-
 def named_by(ctx: Context, judges: Judges, messages: Sequence[Message]) -> dict[str, list[Said]]:
     """For each request that names a matter, the earlier talk about it. Nothing is changed."""
     return {
         each.id: topics.talk_before(ctx, judges, each, sentence)
         for each in messages
-        if (sentence := asked(each).get("forget_topic"))
+        if (sentence := asks_to_forget(each).get("forget_topic"))
     }
 
 
 def obey(ctx: Context, tx: Transaction, request: Message, named: Sequence[Said] = ()) -> None:
     """Hide a judged message if it is a request, with what it points to and the replies to both."""
-    if not (ways := asked(request)) or tx[Sparing].count(item_id=request.id, cause_id=cause_of(request.id)):
+    if not (ways := asks_to_forget(request)) or tx[Sparing].count(item_id=request.id, cause_id=cause_of(request.id)):
         return
     lines = [request]
     if "forget_last" in ways or ("forget_this" in ways and weight(terms(request.content)) <= _BARE):
@@ -68,7 +53,9 @@ def hide_announced(ctx: Context, tx: Transaction, messages: Sequence[Message]) -
     """For new messages of one conversation: hide those that an earlier one put off the record."""
     first = next((each for each in messages if each.role == "user"), None)
     for before in log_queries.turn_before(tx, first) if first else ():
-        if "forget_next" in asked(before) and tx[Hiding].count(item_id=before.id, cause_id=cause_of(before.id)):
+        if "forget_next" in asks_to_forget(before) and tx[Hiding].count(
+            item_id=before.id, cause_id=cause_of(before.id)
+        ):
             _hide(ctx, tx, cause_of(before.id), log_queries.turn_after(tx, before))
 
 

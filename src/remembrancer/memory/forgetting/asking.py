@@ -1,0 +1,20 @@
+"""Whether a message asks for something to be forgotten. Only stored judgements are read."""
+
+from remembrancer.models.judging.labels import FORGETTING, Role
+from remembrancer.records.items import Message
+
+# Chosen on the `dev` batches. In a project, "forget it" and "delete that" are nearly always about the work.
+_ASKED, _ASKED_IN_A_PROJECT = 0.3, 0.8
+# Of that chance, the share at which a way of pointing counts.
+_POINTS = 0.3
+
+
+def asks_to_forget(message: Message) -> dict[Role, str]:
+    """The ways in which a judged message asks for something to be forgotten, each with the sentence that does."""
+    found: dict[Role, str] = {}
+    for each in message.notable:
+        chances = {role: each["roles"].get(role, 0) for role in FORGETTING}
+        if (total := sum(chances.values())) >= (_ASKED_IN_A_PROJECT if message.project else _ASKED):
+            sentence = message.content[each["start"] : each["stop"]]
+            found |= {role: sentence for role, chance in chances.items() if chance >= _POINTS * total}
+    return found
