@@ -8,22 +8,13 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from mcp import StdioServerParameters
-from typer.testing import CliRunner
 
-from remembrancer.cli.app import app_for
-from remembrancer.connect import jsonc, launch, remotes
+from remembrancer.connect import launch
 from remembrancer.connect.catalogue import known_clients
-from remembrancer.connect.hook_entries import entries_of
 from remembrancer.errors import ModelError, RemembrancerError, SettingsError
-from remembrancer.memory import editing
-from remembrancer.settings import load_settings
 from tests.support.clients import connected
-from tests.support.home import NO_MODEL
-from tests.support.programs import free_port
-from tests.support.serving import Served
+from tests.support.connecting import backup, is_subsequence, read, run, write
 
 FILES = {
     "claude-code": """{
@@ -71,64 +62,11 @@ HOOKS = """{
   }
 }
 """
-HOOKED = {
-    "claude-code": (["SessionStart", "UserPromptSubmit", "Stop"], 20),
-    "codex": (["SessionStart", "UserPromptSubmit", "Stop"], 20),
-    "gemini": (["SessionStart", "BeforeAgent", "AfterAgent"], 20_000),
-    "cursor": (["sessionStart", "beforeSubmitPrompt", "afterAgentResponse"], 20),
-}
 STYLES = {
     "plain": lambda text: text.encode(),
     "Windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "mixed": lambda text: text.replace("\n", "\r\n", 2).encode(),
 }
-
-
-@pytest.fixture
-def clients(tmp_path, monkeypatch, downloaded_model):
-    monkeypatch.setenv("REMEMBRANCER_CACHE", str(load_settings(tmp_path).cache))
-    folder = tmp_path / "Zoë O'Neill"
-    monkeypatch.setenv("REMEMBRANCER_HOME", str(folder / "my memory"))
-    for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(folder))
-    for name in ("APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
-        monkeypatch.delenv(name, raising=False)
-    found = {client.name: client for client in known_clients()}
-    assert all(client.file.is_relative_to(folder) for client in found.values())
-    return found
-
-
-@pytest.fixture
-def connect(clients, monkeypatch):
-    """In this process, and without the slow trial of the server, which has tests of its own."""
-    monkeypatch.setattr(launch.Launch, "check", lambda self: None)
-    monkeypatch.setattr("remembrancer.embeddings.Embeddings.model", lambda self: None)
-    return run
-
-
-def run(*arguments, input=None):
-    result = CliRunner().invoke(app_for(), ["connect", *arguments], input=input, catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return path.read_bytes()
-
-
-def read(path):
-    return (tomllib.loads if path.suffix == ".toml" else jsonc.parse)(path.read_text(encoding="utf-8-sig"))
-
-
-def backup(path):
-    return Path(f"{path}.remembrancer-backup")
-
-
-def is_subsequence(part, whole):
-    rest = iter(whole)
-    return all(each in rest for each in part)
 
 
 def test_what_is_written_for_claude_code_really_runs(clients):
@@ -222,101 +160,6 @@ def test_other_hooks_stay_and_ours_are_updated_in_place(connect, clients):
     assert "--namespace=work" in str(ours["hooks"])
     connect("claude-code", "--remove")
     assert read(file) == json.loads(HOOKS)
-
-
-@pytest.mark.parametrize("name", HOOKED)
-def test_each_clients_hooks_are_written_in_its_own_form_and_go_again(connect, clients, name):
-    file, (events, timeout) = clients[name].hooks_file, HOOKED[name]
-    said = connect(name)
-    values = read(file)
-    assert list(values["hooks"]) == events and values.get("version") == (1 if name == "cursor" else None)
-    for [item] in values["hooks"].values():
-        [handler] = [item] if name == "cursor" else item["hooks"]
-        assert handler["timeout"] == timeout and f"--client={name}" in str(handler)
-    assert ("/hooks there" in said) == (name == "codex")
-    connect(name, "--remove")
-    assert not file.exists()
-    connect(name, "--no-hook")
-    assert not file.exists() or "hooks" not in read(file)
-
-
-def test_cursors_other_hooks_stay(connect, clients):
-    file = clients["cursor"].hooks_file
-    theirs = {"version": 1, "hooks": {"sessionStart": [{"command": "./hello.sh"}], "stop": [{"command": "./bye.sh"}]}}
-    write(file, json.dumps(theirs))
-    connect("cursor")
-    connect("cursor", "--namespace", "work")
-    assert len(read(file)["hooks"]["sessionStart"]) == 2
-    connect("cursor", "--remove")
-    assert read(file) == theirs
-
-
-def test_on_windows_no_hook_needs_git_bash(clients, monkeypatch):
-    program = "C:/Users/Zoë O’Neill/bin/remembrancer.exe"
-    monkeypatch.setattr(launch, "_program", lambda: [program])
-
-    def entry(name, platform="win32"):
-        chosen = launch.Launch(Path("C:/it's $mine"), Path("C:/cache"), client=name)
-        return entries_of(clients[name], chosen, platform=platform)[-1]
-
-    for_git_bash = entry("claude-code", "linux").added_to("")
-    text = entry("claude-code").added_to(for_git_bash)
-    [[handler]] = [group["hooks"] for group in json.loads(text)["hooks"]["Stop"]]
-    assert (handler["command"], handler["args"][:3]) == (program, ["hook", "--home", "C:/it's $mine"])
-    assert entry("claude-code").added_to(text) == text
-    assert json.loads(entry("claude-code").removed_from(text)) == {"hooks": {}}
-
-    for name in ("codex", "gemini", "cursor"):
-        text = entry(name).added_to("")
-        line = "& 'C:/Users/Zoë O’’Neill/bin/remembrancer.exe' hook --home 'C:/it''s $mine' --cache C:/cache"
-        assert f'"{line} --client={name}"' in text and "remembrancer.exe" not in entry(name).removed_from(text)
-
-
-def test_a_server_elsewhere_answers_the_tools_and_the_hooks_and_its_key_stays_private(clients, sqlite_home):
-    served, client = Served(sqlite_home), clients["codex"]
-    key, home = served.key(), load_settings().home
-    run("codex", "--url", f"{served.url}/mcp/", "--namespace", "我的 work", input=f"{key}\n")
-    with connected(StdioServerParameters(**read(client.file)["mcp_servers"]["remembrancer"])) as tools:
-        saved = tools.remember(content="Keep answers short and skip the apologies.")
-        assert editing.get(served.ctx, saved["id"]).namespace == "我的 work"
-        command = read(client.hooks_file)["hooks"]["SessionStart"][0]["hooks"][0]["command"]
-        command = ["powershell", "-Command", command] if sys.platform == "win32" else ["sh", "-c", command]
-        event = json.dumps({"session_id": "s", "cwd": "/code", "hook_event_name": "SessionStart"})
-        assert "apologies" in subprocess.check_output(command, input=event, text=True)
-        served.stop()
-        assert "nothing was read or saved" in tools.error("remember", content="Lost?") and tools.tools()
-
-    [holder] = [file for file in Path.home().rglob("*") if file.is_file() and key.encode() in file.read_bytes()]
-    assert holder.is_relative_to(home) and (sys.platform == "win32" or holder.stat().st_mode & 0o077 == 0)
-    assert not list(home.glob("*.db"))
-    run("codex", "--remove")
-    assert not holder.exists()
-
-
-def test_nothing_is_written_for_a_server_or_a_key_that_will_not_do(connect, clients, sqlite_home, monkeypatch):
-    served = Served(sqlite_home, **NO_MODEL)
-    for url, key, cause in [
-        (served.url, "rmb_" + "a" * 43, "does not accept the key"),
-        (served.url, "密钥", "not a key"),
-        (served.url, served.key(read_only=True), "read-only"),
-        (served.url, served.key(namespaces=["home"]), "only: home"),
-        (served.url + "/elsewhere", served.key(), "answered 404"),
-        (f"http://127.0.0.1:{free_port()}", served.key(), "Cannot reach"),
-        (served.url.replace("//", "//me:secret@"), served.key(), "password"),
-        ("desktop:7437", served.key(), "not a web address"),
-    ]:
-        monkeypatch.setenv("REMEMBRANCER_KEY", key)
-        with pytest.raises(RemembrancerError, match=cause):
-            connect("gemini", "--url", url, "--namespace", "work")
-    assert not Path.home().exists()
-
-
-def test_plain_http_is_only_for_a_private_network():
-    # Numeric addresses are only parsed: nothing is sent.
-    for url in ("http://192.168.1.20:7437", "http://100.64.0.9", "https://memory.example.com"):
-        remotes.refuse_open_internet(url)
-    with pytest.raises(RemembrancerError, match="https://"):
-        remotes.refuse_open_internet("http://93.184.216.34:7437")
 
 
 @pytest.mark.parametrize("name", ["cursor", "codex"])
@@ -416,23 +259,3 @@ def test_each_system_has_its_own_places(tmp_path, platform, apps):
         ".codex/config.toml",
         ".gemini/settings.json",
     ]
-
-
-_TEXTS = st.text('ab"\\/*,}]: é\n', max_size=6)
-_VALUES = st.recursive(
-    _TEXTS | st.integers() | st.none(), lambda inner: st.lists(inner) | st.dictionaries(_TEXTS, inner), max_leaves=8
-)
-
-
-@given(
-    st.dictionaries(_TEXTS, _VALUES, max_size=4), _VALUES, st.sampled_from(["", ' // "a", }', " /* , */"]), st.data()
-)
-def test_any_json_with_comments_can_gain_and_lose_a_value(document, value, comment, data):
-    text = json.dumps(document, indent=data.draw(st.sampled_from([None, 2, "\t"])))
-    if document and data.draw(st.booleans()):
-        text = text[:-1].rstrip() + ",\n}"
-    text = text.replace("\n", f"{comment}\n")
-    added = jsonc.put(text, ["new", "inner"], value)
-    assert jsonc.parse(added) == document | {"new": {"inner": value}} and is_subsequence(text, added)
-    key = data.draw(st.sampled_from([*document, "new"]))
-    assert jsonc.parse(jsonc.drop(added, [key])) == {k: v for k, v in jsonc.parse(added).items() if k != key}

@@ -11,14 +11,13 @@ from remembrancer.errors import NotFound, SecretRefused, TooLarge
 from remembrancer.importing import ingest as loading
 from remembrancer.mcp import budget
 from remembrancer.mcp.arguments import AnyCase, Names, Text, Whole, clamp, decoded
-from remembrancer.mcp.budget import Shown
-from remembrancer.mcp.toolset import Call, Reply, Toolset, stamp, to_json, when_set
+from remembrancer.mcp.toolset import Call, Reply, Toolset, to_json, when_set
 from remembrancer.mcp.toolsets.erasing_shapes import what_is_left
 from remembrancer.mcp.toolsets.notices import noting_unknown_places
+from remembrancer.mcp.toolsets.workspace_shapes import line_result, result
 from remembrancer.memory import editing, fading, lifecycle, listing, projects, saving
 from remembrancer.memory.drafts import Draft, Triple
 from remembrancer.memory.graph import entity_graph
-from remembrancer.memory.references import whereabouts
 from remembrancer.recall import search
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, MemoryType, Message
@@ -28,7 +27,6 @@ from remembrancer.upkeep.health import health as store_health
 from remembrancer.version import __version__
 
 PIN_SCORE = 2.0
-_LONG_HIT = 2_000
 # Clients give up on a call after a minute.
 _INGEST_SECONDS = 45
 _ERRORS_SHOWN = 50
@@ -115,43 +113,6 @@ def store(
     )
 
 
-def _result(memory: Memory, score: float, passage: str | None = None) -> Shown:
-    return {
-        "id": memory.id,
-        **budget.content(memory.content, passage, _LONG_HIT),
-        "score": round(score, 4),
-        "project": memory.project or None,
-        "scope": memory.scope or None,
-        "memory_type": memory.memory_type,
-        "parent_id": memory.id,
-        # Storing counts as the first access.
-        "access_count": memory.recall_count + 1,
-        "pinned": memory.pinned,
-        "created_at": stamp(memory.created_at),
-        "occurred_at": stamp(memory.about_at),
-        **whereabouts(memory),
-    }
-
-
-def _line(hit: search.Hit[Message]) -> Shown:
-    """With the keys of a memory, since clients read every result alike."""
-    line = hit.item
-    return {
-        "id": line.id,
-        "content": hit.passage,
-        "score": round(hit.score, 4),
-        "project": line.project,
-        "scope": None,
-        "memory_type": "episodic",
-        "parent_id": line.id,
-        "access_count": 1,
-        "pinned": False,
-        "created_at": stamp(line.created_at),
-        "occurred_at": stamp(line.created_at),
-        "said_by": line.role,
-    }
-
-
 def _tells_of_work(hit: search.Hit[Message]) -> bool:
     line = hit.item
     return bool(line.project) and not hit.outdated_by and line.role == "assistant"
@@ -185,16 +146,16 @@ def recall(
     limit = clamp(n_results or 5, 1, 100)
     found = search.recall(call.ctx, query, wanted, limit, excerpts=_LINES_SEARCHED, asked_at=asked_at)
     results = [
-        _result(hit.item, hit.score, hit.passage) | when_set(outdated_by=hit.outdated_by) for hit in found.memories
+        result(hit.item, hit.score, hit.passage) | when_set(outdated_by=hit.outdated_by) for hit in found.memories
     ]
     # What an assistant explained while coding, such as the cause of a bug, is often saved nowhere else.
     lines = [hit for hit in found.excerpts if _tells_of_work(hit)][:_LINES_SHOWN]
     for hit in lines:
-        results.insert(sum(each["score"] >= hit.score for each in results), _line(hit))
+        results.insert(sum(each["score"] >= hit.score for each in results), line_result(hit))
     ranked = budget.leading(iter(results[:limit]), budget.REPLY * 2 // 3)
     shown = {entry["id"] for entry in ranked}
     pinned = listing.pins(call.ctx, Filter(namespaces=(namespace,)))
-    pins = [_result(pin, PIN_SCORE) for pin in pinned if pin.id not in shown]
+    pins = [result(pin, PIN_SCORE) for pin in pinned if pin.id not in shown]
     budget.squeeze(pins, ["content"], budget.REPLY - budget.size(ranked))
     return replace(_json(pins + ranked), aside=call.notice(found.notice))
 
