@@ -122,6 +122,16 @@ CHATS = {
         {"$rewindTo": "4"},
         {"$set": {"messages": [gemini("5", "user", "<state_snapshot>"), gemini("6", "gemini", "Will do.")]}},
     ],
+    "Gemini log, compressed": [
+        GEMINI,
+        gemini("1", "user", "Use tabs."),
+        gemini("2", "gemini", "Will do."),
+        gemini("3", "user", "<scratchpad>Hm</scratchpad><state_snapshot>Tabs</state_snapshot>"),
+        gemini("4", "gemini", [{"text": "Got it. Thanks for the additional context!"}]),
+        gemini("5", "user", [{"text": "Use tabs."}, {"text": "--- Content from referenced files ---"}]),
+        gemini("6", "gemini", [{"text": "Will do."}]),
+        {"$patch": {"removeIds": ["1", "2"]}},
+    ],
     "Open WebUI": [{"id": "c", "created_at": 1769940000, "chat": {"history": {"currentId": "2", "messages": WEBUI}}}],
     "SillyTavern": [
         {"user_name": "unused", "chat_metadata": {}},

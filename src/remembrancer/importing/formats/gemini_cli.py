@@ -16,6 +16,8 @@ NAME = "Gemini CLI session"
 # Slash commands, and what the app sends in the person's name.
 _APP_MESSAGE = re.compile(r"/[\w:-]+(?:\s|$)|<(?:session_context|state_snapshot)>|System: Please continue\.")
 _ADDED = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)|--- Content from referenced files ---.*", re.DOTALL)
+# Compressing a session writes its history anew: a summary, this in the model's name, and copies of the last turns.
+_THANKS = "Got it. Thanks for the additional context!"
 
 
 def recognises(record: Fields) -> bool:
@@ -35,7 +37,9 @@ def read(job: Job, records: Iterable[Fields]) -> None:
                 session = record
                 messages |= {_id(message): message for message in record.each("messages")}
             elif "$set" in record.raw:
-                _add_unseen(messages, record.inner("$set").each("messages"))
+                _add_unseen(messages, list(record.inner("$set").each("messages")))
+            elif "removeIds" in record.inner("$patch").raw:
+                _add_unseen(messages, _take_rewritten(messages))
             elif (first_undone := record.text("$rewindTo")) is not None:
                 while first_undone in messages:
                     messages.popitem()
@@ -49,8 +53,20 @@ def _id(message: Fields) -> str:
     return message.text("id") or message.where
 
 
-def _add_unseen(messages: dict[str, Fields], rewritten: Iterable[Fields]) -> None:
-    """Compressing a session writes its history anew. What it drops was still said."""
+def _summary_at(messages: list[Fields]) -> int | None:
+    return next((at for at, reply in enumerate(messages[1:]) if _text(reply) == _THANKS), None)
+
+
+def _take_rewritten(messages: dict[str, Fields]) -> list[Fields]:
+    """Later versions append the new history as if it had been said, and only then remove the old."""
+    at = _summary_at(list(messages.values()))
+    return [] if at is None else [messages.pop(key) for key in list(messages)[at:]]
+
+
+def _add_unseen(messages: dict[str, Fields], rewritten: list[Fields]) -> None:
+    """What a new history drops was still said, and what it copies was said only once."""
+    if (at := _summary_at(rewritten)) is not None:
+        rewritten = rewritten[at + 2 :]
     if rewritten := [each for each in rewritten if _id(each) not in messages]:
         seen = set(map(_text, messages.values()))
         messages |= {_id(each): each for each in rewritten if _text(each) not in seen}
@@ -81,7 +97,7 @@ def _working_folder(path: PurePath | None) -> str | None:
 
 def _text(message: Fields) -> str:
     # `displayContent` is the prompt as it was typed, before files and commands were expanded.
-    return message.spoken_text("displayContent") or message.spoken_text("content")
+    return message.spoken_text("displayContent") or _ADDED.sub("", message.spoken_text("content")).strip()
 
 
 def _line(message: Fields) -> Line | None:
@@ -90,4 +106,4 @@ def _line(message: Fields) -> Line | None:
         return Line("assistant", text, created_at=message.time("timestamp"))
     if kind != "user" or _APP_MESSAGE.match(text):
         return None
-    return Line("user", without_app_text(_ADDED.sub("", text)), created_at=message.time("timestamp"))
+    return Line("user", without_app_text(text), created_at=message.time("timestamp"))
