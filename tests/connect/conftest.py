@@ -1,4 +1,3 @@
-
 import pytest
 
 from remembrancer.connect import launch
