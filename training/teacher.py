@@ -26,7 +26,8 @@ def teacher_vectors(texts: list[str], cache: Path) -> dict[str, torch.Tensor]:
     if missing := sorted(set(texts) - known.keys()):
         tokenizer = Tokenizer.from_file(str(hub_file(TEACHER, "tokenizer.json")))
         tokenizer.padding = None
-        encoded = Backbone(TEACHER)([tokenizer.encode(text).ids for text in missing])
+        compiled = tokenizer.compile()
+        encoded = Backbone(TEACHER)([compiled.encode(text).ids for text in missing])
         known |= {text: vector for text, (vector, _) in zip(missing, encoded, strict=True)}
         torch.save(known, file)
     vectors = torch.stack([known[text] for text in texts])
