@@ -54,7 +54,10 @@ class Backbone(nn.Module):
         """For each text, its unit vector, and its tokens' states as they enter the `tapped` layers."""
         found = {}
         for pack in _packs(texts):
-            found |= zip(pack, self._run([texts[at] for at in pack], tapped), strict=True)
+            own = [texts[at] for at in pack]
+            # Each new size of matrix has its kernel compiled, so packs are filled up to a few sizes.
+            filler = [0] * (32 - sum(map(len, own)) % 32)
+            found |= zip(pack, self._run([*own, filler], tapped), strict=False)
         return [found[at] for at in range(len(texts))]
 
     def _run(self, texts: list[list[int]], tapped: Collection[int]) -> Iterator[tuple[Tensor, Tensor]]:

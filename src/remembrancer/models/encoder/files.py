@@ -16,7 +16,7 @@ UPDATE = TRAINED / "update.safetensors"
 EARLIER_DEFAULTS = (DEFAULT_MODEL,)
 
 # What the default model is built into. Raise the layout number whenever the contents change.
-LAYOUT = 2
+LAYOUT = 3
 GRAPH = "graph.onnx"
 WEIGHTS = "graph.weights"
 TOKEN_TABLE = "token-table.f16"

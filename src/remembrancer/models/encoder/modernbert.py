@@ -15,7 +15,7 @@ from remembrancer.models.encoder import bpe, files
 from remembrancer.models.judging.labels import TAPPED_LAYERS
 
 SOURCE_FILES = ("config.json", "tokenizer.json", "model.safetensors")
-_BLOCK = 128  # Weights that share one scale.
+_LARGEST_WEIGHT = 64  # Past this, the sums overflow on processors that have AVX2 but not VNNI.
 _POSITIONS = 1024  # Rows in the rotary tables: no input may be longer.
 _MICROSOFT = "com.microsoft"
 
@@ -109,35 +109,32 @@ class _Graph:
 
     def _attention(self, state: str, layer: str, bias: str, rotary: list[str]) -> str:
         heads = self._config["num_attention_heads"]
-        query, key, value = self._split(self._linear(state, self._weight(f"{layer}.attn.Wqkv")), 3)
+        query, key, value = self._linear(state, *np.split(self._weight(f"{layer}.attn.Wqkv"), 3))
         query, key = (self._op("RotaryEmbedding", each, *rotary, domain=_MICROSOFT) for each in (query, key))
         mixed = self._op("MultiHeadAttention", query, key, value, "", "", bias, domain=_MICROSOFT, num_heads=heads)
-        return self._linear(mixed, self._weight(f"{layer}.attn.Wo"))
+        return self._linear(mixed, self._weight(f"{layer}.attn.Wo"))[0]
 
     def _mlp(self, state: str, layer: str) -> str:
-        signal, gate = (self._linear(state, half) for half in np.split(self._weight(f"{layer}.mlp.Wi"), 2))
+        signal, gate = self._linear(state, *np.split(self._weight(f"{layer}.mlp.Wi"), 2))
         silu = self._op("QuickGelu", signal, domain=_MICROSOFT, alpha=1.0)  # x * sigmoid(alpha * x)
-        return self._linear(self._op("Mul", silu, gate), self._weight(f"{layer}.mlp.Wo"))
+        return self._linear(self._op("Mul", silu, gate), self._weight(f"{layer}.mlp.Wo"))[0]
 
     def _norm(self, state: str, name: str) -> str:
         scale = self._constant(self._weight(name))
         return self._op("LayerNormalization", state, scale, epsilon=self._config["norm_eps"])
 
-    def _linear(self, state: str, weight: NDArray[np.float32]) -> str:
-        """Eight bits with a scale per block. One scale per tensor, as in dynamic quantisation, ruins this model."""
-        rows, columns = weight.shape
-        blocks = weight.reshape(rows, -1, _BLOCK)
-        scales = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / 127
-        quantised = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
-        inputs = (state, self._constant(quantised), self._constant(scales))
-        return self._op(
-            "MatMulNBits", *inputs, domain=_MICROSOFT, K=columns, N=rows, bits=8, block_size=_BLOCK, accuracy_level=4
-        )
-
-    def _split(self, state: str, parts: int) -> list[str]:
-        outputs = [f"split{len(self._nodes)}.{part}" for part in range(parts)]
-        self._nodes.append(helper.make_node("Split", [state], outputs, axis=-1, num_outputs=parts))
-        return outputs
+    def _linear(self, state: str, *weights: NDArray[np.float32]) -> list[str]:
+        """The state times each weight, in integers. Each token has its own scale: one for all would ruin this model."""
+        step, zero = self._constant(np.array(1 / 127, np.float32)), self._constant(np.array(128, np.uint8))
+        largest = self._op("ReduceMax", self._op("Abs", state), self._integers([-1]))
+        rounded = self._op("QuantizeLinear", self._op("Div", state, largest), step, zero)
+        products = []
+        for weight in weights:
+            scales = np.abs(weight).max(axis=1) / _LARGEST_WEIGHT
+            inputs = (self._constant(np.rint(weight.T / scales).astype(np.int8)), step, self._constant(scales), zero)
+            product = self._op("MatMulIntegerToFloat", rounded, *inputs, domain=_MICROSOFT)
+            products.append(self._op("Mul", product, largest))
+        return products
 
     def _op(self, kind: str, *inputs: str, **attributes: Any) -> str:
         output = f"{kind}{len(self._nodes)}"
