@@ -8,7 +8,6 @@ import pytest
 from remembrancer import Line, Remembrancer
 from remembrancer.importing import importer
 from remembrancer.memory import review, runs
-from remembrancer.memory.judging import sentences
 from remembrancer.records.caller import Caller
 from remembrancer.records.items import Memory, Message
 from remembrancer.settings import load_settings
@@ -39,7 +38,9 @@ def test_judgements_follow_the_text_and_leave_a_given_type_alone(home):
     assert [memory.get(each.id).memory_type for each in (guessed, given)] == ["prospective", "semantic"]
     [line] = rows(memory.context, Message)
     facts = [
-        line.content[each.start : each.stop].strip() for each in sentences.notable(line) if each.chance("fact") > 0.5
+        line.content[each["start"] : each["stop"]].strip()
+        for each in line.notable
+        if each["roles"].get("fact", 0) > 0.5
     ]
     assert facts == ["I'm allergic to penicillin."]
 

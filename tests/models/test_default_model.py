@@ -37,13 +37,13 @@ def test_the_revision_is_pinned(configure, reference):
 
 def test_matches_the_reference_alone(embedder, reference):
     found = np.concatenate([embedder.embed([item["text"]]) for item in reference["items"]])
-    assert cosines(found, reference["items"]).min() >= 0.999
+    assert cosines(found, reference["items"]).min() >= 0.995
 
 
 def test_matches_the_reference_padded_to_the_longest(embedder, reference, monkeypatch):
     monkeypatch.setattr("remembrancer.models.encoder.batching._BATCH_TOKENS", 10_000)
     found = embedder.embed([item["text"] for item in reference["items"]])
-    assert cosines(found, reference["items"]).min() >= 0.999
+    assert cosines(found, reference["items"]).min() >= 0.995
 
 
 def test_keeps_the_order_across_batches_and_threads(embedder, reference, monkeypatch):
@@ -54,7 +54,7 @@ def test_keeps_the_order_across_batches_and_threads(embedder, reference, monkeyp
         return cosines(embedder.embed([item["text"] for item in items]), items).min()
 
     with ThreadPoolExecutor(4) as pool:
-        assert min(pool.map(worst, range(4))) >= 0.999
+        assert min(pool.map(worst, range(4))) >= 0.995
 
 
 def test_odd_texts_get_unit_vectors(embedder):

@@ -7,6 +7,7 @@ from remembrancer.context import Context
 from remembrancer.errors import ModelError
 from remembrancer.memory.judging import backlog, relations
 from remembrancer.memory.review import REASONS, Review
+from remembrancer.models.judging.readings import Reader
 from remembrancer.nightly.outcome import Night
 from remembrancer.records.items import Memory, Message
 from remembrancer.records.review import Proposal
@@ -41,6 +42,7 @@ def list_proposals(ctx: Context, night: Night, memories: Sequence[Memory], fores
         ends = tx[Memory].get_many(end for each in waiting for end in (each.memory_id, each.other_id))
     reviews = [Review(each, ends[each.memory_id], ends[each.other_id], REASONS[each.kind]) for each in waiting]
     reviews = [each for each in reviews if each.keep.is_current and each.retire.is_current]
-    found = {each.proposal.id: each for each in (*reviews, *relations.find(ctx, foreseen))}
+    reviews += relations.find(ctx, Reader(ctx.embeddings.judges.get()), foreseen)
+    found = {each.proposal.id: each for each in reviews}
     night.add("proposed", night.proposed, [each for key, each in found.items() if key not in night.proposal_ids])
     night.proposal_ids.update(found)

@@ -7,7 +7,7 @@ here is whether an item is closer than the prompt's likeness to routine requests
 import math
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -18,17 +18,14 @@ from remembrancer.context import Context
 from remembrancer.embeddings import Embedded
 from remembrancer.errors import ModelError
 from remembrancer.models.embedding.calibration import Scale, Vectors
-from remembrancer.models.judging.judges import Intent
 from remembrancer.recall.candidates import Candidates, gather
-from remembrancer.recall.query import Query, read_query
 from remembrancer.recall.ranking import Ranked, rank
-from remembrancer.recall.retrieval import Hit, Retrieval
+from remembrancer.recall.retrieval import Hit, Retrieval, open_retrieval
 from remembrancer.recall.signals import measure
 from remembrancer.records.filters import Filter
-from remembrancer.records.items import Kind, Searchable, Word
-from remembrancer.storage.conditions import Condition, equal, in_namespaces
+from remembrancer.records.items import Kind, Searchable
+from remembrancer.storage.conditions import Condition
 from remembrancer.storage.index.indexer import decode_vectors
-from remembrancer.storage.transaction import Transaction
 
 _ROUTINE_REQUESTS = [
     "Fix the bug in this function.",
@@ -63,23 +60,15 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class PromptSearch:
-    ctx: Context
-    tx: Transaction
-    wanted: Filter
-    query: Query
-    embedded: Embedded | None
+    retrieval: Retrieval
     routineness: float
-
-    @property
-    def intent(self) -> Intent | None:
-        return self.embedded.intent if self.embedded else None
 
     def best(self, kinds: Sequence[Kind], only: Condition, limit: int) -> list[Match]:
         """Best first, whether or not they fit well enough."""
-        retrieval = Retrieval(self.ctx, self.tx, self.wanted, self.query, self.embedded, "")
+        retrieval = self.retrieval
         if not (search := retrieval.search(kinds, only)):
             return []
-        found = gather(search, self.query, self.embedded if retrieval.knows_meaning else None, {}, limit)
+        found = gather(search, retrieval.query, retrieval.embedded, {}, limit)
         if not found.passages:
             return []
         signals = measure(found)
@@ -102,23 +91,18 @@ class PromptSearch:
 @contextmanager
 def open_search(ctx: Context, text: str, wanted: Filter, deadline: float) -> Iterator[PromptSearch]:
     """Past the deadline, keywords decide alone."""
-    wanted = ctx.caller.confine(wanted)
-    with ctx.read() as tx:
-        glossary = tx[Word].select(in_namespaces(wanted) & equal(status="active"))
-        query = read_query(text, ctx.now().astimezone(ctx.zone(tx)), glossary)
-    embedded, routineness = None, 0.0
-    with suppress(ModelError):
-        read = ctx.embeddings.embed_query(ctx.caller.user, query.glossed, max(deadline - time.monotonic(), 0))
-        embedded, routineness = read, _routineness(ctx, read, deadline)
-    ctx.catch_up(ctx, deadline)
-    with ctx.read() as tx:
-        yield PromptSearch(ctx, tx, wanted, query, embedded, routineness)
+    with open_retrieval(ctx, text, wanted, None, max(deadline - time.monotonic(), 0)) as retrieval:
+        yield PromptSearch(retrieval, _routineness(ctx, retrieval.embedded, deadline) if retrieval.embedded else 0)
 
 
 def _routineness(ctx: Context, embedded: Embedded, deadline: float) -> float:
     scale = embedded.model.scale
     if scale not in _routine_vectors:
-        codes = ctx.embeddings.embed_texts(_ROUTINE_REQUESTS, max(deadline - time.monotonic(), 1))
+        try:
+            codes = ctx.embeddings.embed_texts(_ROUTINE_REQUESTS, max(deadline - time.monotonic(), 1))
+        except ModelError:
+            # As routine as can be, so that only the closest is offered.
+            return 1
         _routine_vectors[scale] = decode_vectors(codes)
     return float(np.max(scale.closeness(_routine_vectors[scale] @ decode_vectors(embedded.code))))
 

@@ -53,8 +53,9 @@ class Retrieval:
     ) -> None:
         stored = tx.index.model()
         is_usable = embedded and stored and embedded.model.made(stored) and embedded.model.scale.is_meaningful
-        self._embedded = embedded if is_usable else None
-        self._tx, self._wanted = tx, wanted
+        self.embedded = embedded if is_usable else None
+        self.intent = embedded.intent if embedded else None
+        self.tx, self._wanted = tx, wanted
         self._related = related_names(tx, wanted, query)
         self._newest: dict[str, Ranked] = {}
         self.query = query
@@ -69,34 +70,34 @@ class Retrieval:
 
     @property
     def knows_meaning(self) -> bool:
-        return self._embedded is not None
+        return self.embedded is not None
 
     def best(self, kinds: Sequence[Kind], limit: int, only: Condition | None = None) -> list[Ranked]:
         """Every candidate item, best first, on its own merits. There are enough to choose `limit` from."""
         search = self.search(kinds, only) if limit else None
-        return rank(gather(search, self.query, self._embedded, self._related, limit)) if search else []
+        return rank(gather(search, self.query, self.embedded, self._related, limit)) if search else []
 
     def search(self, kinds: Sequence[Kind], only: Condition | None) -> Search:
         if self._screened and "message" in kinds:
             only = only & self._screened if only else self._screened
-        return Search(self._tx, self._wanted, kinds, only)
+        return Search(self.tx, self._wanted, kinds, only)
 
     def arranged(self, ranked: list[Ranked], limit: int) -> list[Ranked]:
         """The first `limit`, in the order that the memories' bearing on each other gives them."""
-        links.boost(self._tx, self.query, ranked)
+        links.boost(self.tx, self.query, ranked)
         ranked = sorted(ranked, key=lambda each: -each.log_odds)[:limit]
-        if ranked and self._tx[Proposal].count(other_id=[each.passage.item_id for each in ranked]):
-            self._newest = corrections.newest_versions(self._tx, Search(self._tx, self._wanted, ["memory"]), ranked)
+        if ranked and self.tx[Proposal].count(other_id=[each.passage.item_id for each in ranked]):
+            self._newest = corrections.newest_versions(self.tx, Search(self.tx, self._wanted, ["memory"]), ranked)
         return corrections.newer_first(ranked, self._newest, self.query)[:limit]
 
     def hits(self, ranked: Sequence[Ranked]) -> list[Hit[Searchable]]:
         items: dict[str, Searchable] = {}
         for kind in {each.passage.kind for each in ranked}:
             ids = (each.passage.item_id for each in ranked if each.passage.kind == kind)
-            items |= self._tx[SEARCHABLE[kind]].get_many(ids)
+            items |= self.tx[SEARCHABLE[kind]].get_many(ids)
         outdated_by = {key: newer.passage.item_id for key, newer in self._newest.items()}
         outdated_by |= corrections.behind_outdated(
-            self._tx, [key for key, item in items.items() if item.kind == "message"], self._wanted
+            self.tx, [key for key, item in items.items() if item.kind == "message"], self._wanted
         )
         hits = []
         for each in ranked:

@@ -11,7 +11,7 @@ from remembrancer.memory.conversations.coding_briefing import as_hit
 from remembrancer.memory.conversations.injections import MOST_ITEMS
 from remembrancer.models.judging.judges import Judges
 from remembrancer.recall.at_work import Match, PromptSearch, open_search
-from remembrancer.recall.search import Hit
+from remembrancer.recall.retrieval import Hit, Retrieval
 from remembrancer.recall.unasked import as_query
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Memory, Message, Searchable
@@ -57,7 +57,7 @@ class _Choice:
     is_error: bool
 
     def hits(self) -> list[Hit[Searchable]]:
-        if self.search.intent and self.search.intent.small_talk >= 0.5:
+        if self._retrieval.intent and self._retrieval.intent.small_talk >= 0.5:
             return []
         memories = self._memories()
         statements = self._statements(memories)
@@ -83,7 +83,7 @@ class _Choice:
         for match in self.search.best(["message"], self._in_project & session_queries.NOTABLE, 2 * MOST_ITEMS):
             line = match.hit.item
             assert isinstance(line, Message)
-            if stated := reversals.stated_in(self.search.tx, line):
+            if stated := reversals.stated_in(self._retrieval.tx, line):
                 sure += [] if line.digested else self._news(match, stated)
             elif match.fit >= _DOUBTFUL_FIT:
                 doubtful += self._news(match, reversals.perhaps_stated_in(line))
@@ -93,7 +93,7 @@ class _Choice:
 
     def _news(self, match: Match, stated: list[Hit[Searchable]]) -> list[Match]:
         """The statement that is closest to the prompt. The same words typed again are no news."""
-        asked = set(terms(self.search.query.text))
+        asked = set(terms(self._retrieval.query.text))
         news = [each for each in stated if not set(terms(each.passage)) <= asked]
         news.sort(key=lambda each: -len(asked.intersection(terms(each.passage))))
         return [match._replace(hit=replace(match.hit, span=each.span)) for each in news[:1]]
@@ -114,7 +114,7 @@ class _Choice:
             if line.role == "assistant" and self._wants_answer and _answers(match):
                 return [match._replace(hit=self._excerpt(match.hit))]
             # A reply seldom repeats what it was asked, so it is also found by its prompt.
-            reply = line if line.role == "assistant" else session_queries.reply_to(self.search.tx, line)
+            reply = line if line.role == "assistant" else session_queries.reply_to(self._retrieval.tx, line)
             is_close = match.fit >= _DOUBTFUL_FIT and _answers(match)
             if reply and is_close and (span := self._conclusion(reply.content)):
                 return [match._replace(hit=replace(match.hit, item=reply, span=span))]
@@ -144,7 +144,7 @@ class _Choice:
     def _current(self, hit: Hit[Searchable]) -> Hit[Searchable] | None:
         if not isinstance(hit.item, Memory):
             return None if hit.outdated_by else hit
-        if (newest := reversals.newest_version(self.search.tx, hit.item)) is hit.item:
+        if (newest := reversals.newest_version(self._retrieval.tx, hit.item)) is hit.item:
             return hit
         allowances = discretion.IN_THE_PROJECT if newest.project else discretion.ANYWHERE
         return as_hit(newest) if self._asks_about_life or discretion.admits(allowances, newest) else None
@@ -164,8 +164,12 @@ class _Choice:
 
     def _excerpt(self, hit: Hit[Searchable]) -> Hit[Searchable]:
         start, stop = hit.span
-        first, last = best_stretch(hit.item.content[start:stop], self.search.query.terms, _EXCERPT_CHARACTERS)
+        first, last = best_stretch(hit.item.content[start:stop], self._retrieval.query.terms, _EXCERPT_CHARACTERS)
         return replace(hit, span=(start + first, start + last))
+
+    @property
+    def _retrieval(self) -> Retrieval:
+        return self.search.retrieval
 
     @property
     def _in_project(self) -> Condition:
@@ -173,20 +177,22 @@ class _Choice:
 
     @property
     def _asks_for_the_past(self) -> bool:
-        return self.search.intent is not None and self.search.intent.recall >= _ASKS_FOR_THE_PAST
+        return self._retrieval.intent is not None and self._retrieval.intent.recall >= _ASKS_FOR_THE_PAST
 
     @property
     def _wants_answer(self) -> bool:
-        intent = self.search.intent
+        intent = self._retrieval.intent
         # "Can you make this faster?" is a request.
-        is_question = ends_in_question(self.search.query.text) and (not intent or intent.recall + intent.general >= 0.7)
+        is_question = ends_in_question(self._retrieval.query.text) and (
+            not intent or intent.recall + intent.general >= 0.7
+        )
         return self.is_error or self._asks_for_the_past or is_question
 
     @cached_property
     def _asks_about_life(self) -> bool:
         if self.is_error or not (self._asks_for_the_past and self.judges):
             return False
-        return discretion.is_private_life(self.judges, self.search.query.text)
+        return discretion.is_private_life(self.judges, self._retrieval.query.text)
 
 
 def _answers(match: Match) -> bool:

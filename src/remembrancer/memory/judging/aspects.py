@@ -8,6 +8,7 @@ from remembrancer.memory.graph import statements
 from remembrancer.memory.judging import relations
 from remembrancer.memory.review import Review
 from remembrancer.models.judging.judges import Judgement
+from remembrancer.models.judging.readings import Reader
 from remembrancer.records.items import Memory
 from remembrancer.storage import undo as journal
 from remembrancer.text.quoting import unquote
@@ -19,8 +20,9 @@ def judge(ctx: Context, memories: Sequence[Memory], write: Writer) -> list[Revie
     """Judge them and store the result, and give the new proposals. Raises `ModelError` without the model."""
     if not memories:
         return []
-    judgements = ctx.embeddings.judges.get().memories([unquote(each.content).words[:_OPENING] for each in memories])
-    reviews = relations.find(ctx, [_with(*each) for each in zip(memories, judgements, strict=True)])
+    reader = Reader(ctx.embeddings.judges.get())
+    judgements = reader.judges.describe(reader.read(unquote(each.content).words[:_OPENING] for each in memories))
+    reviews = relations.find(ctx, reader, [_with(*each) for each in zip(memories, judgements, strict=True)])
     with write() as tx:
         now = tx[Memory].get_many(each.id for each in memories)
         pairs = [

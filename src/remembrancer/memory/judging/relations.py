@@ -27,7 +27,7 @@ _RIVALS = 3
 _PLACE = ("namespace", "project", "scope", "language")
 
 
-def find(ctx: Context, memories: Sequence[Memory]) -> list[Review]:
+def find(ctx: Context, reader: Reader, memories: Sequence[Memory]) -> list[Review]:
     """Proposals for pairs of one of these memories and a stored one, that were never proposed before."""
     stating = [each for each in memories if each.is_current and _states_one_thing(each)]
     # The stored copies of these do not hold their judgements yet.
@@ -37,12 +37,12 @@ def find(ctx: Context, memories: Sequence[Memory]) -> list[Review]:
         for other in (each for each in (*near, *_rivals(ctx, memory, stating)) if _comparable(memory, each)):
             earlier, later = sorted((memory, fresh.get(other.id, other)), key=_order)
             pairs[proposal_id(memory.id, other.id)] = (earlier, later)
-    reviews = {each.proposal.id: each for memory in stating for each in _copies_of_replaced(ctx, memory)}
+    reviews = {each.proposal.id: each for memory in stating for each in _copies_of_replaced(ctx, reader, memory)}
     with ctx.read() as tx:
         decided = set(tx[Proposal].ids(id=[*pairs, *reviews]))
     pairs = {key: pair for key, pair in pairs.items() if key not in decided and key not in reviews}
-    for (key, pair), relation in zip(pairs.items(), _related(ctx, list(pairs.values())), strict=True):
-        if (kind := _kind(relation, *pair)) and _are_on_one_matter(ctx, *pair):
+    for (key, pair), relation in zip(pairs.items(), _related(reader, list(pairs.values())), strict=True):
+        if (kind := _kind(relation, *pair)) and _are_on_one_matter(reader, *pair):
             reviews[key] = _review(ctx, kind, *pair)
     return _one_each([each for key, each in reviews.items() if key not in decided])
 
@@ -70,7 +70,7 @@ def _rivals(ctx: Context, memory: Memory, beside: Sequence[Memory]) -> list[Memo
     return stored + [each for each in beside if each.topic == memory.topic and each.need >= _LEADING_NEED][-_RIVALS:]
 
 
-def _copies_of_replaced(ctx: Context, memory: Memory) -> list[Review]:
+def _copies_of_replaced(ctx: Context, reader: Reader, memory: Memory) -> list[Review]:
     """What replaced a memory also outdates what the nightly pass learned to the same effect."""
     with ctx.read() as tx:
         old = tx[Memory].get(memory.supersedes_id) if memory.supersedes_id else None
@@ -78,7 +78,7 @@ def _copies_of_replaced(ctx: Context, memory: Memory) -> list[Review]:
         return []
     copies = [each for each in similar.neighbours(ctx, [old])[0] if each.derived and _comparable(memory, each)]
     copies = [each for each in copies if _order(each) < _order(memory)]
-    found = _related(ctx, [(each, copy) for copy in copies for each in (old, memory)])
+    found = _related(reader, [(each, copy) for copy in copies for each in (old, memory)])
     return [
         _review(ctx, "outdated", copy, memory)
         for copy, to_old, to_new in zip(copies, found[::2], found[1::2], strict=True)
@@ -86,18 +86,17 @@ def _copies_of_replaced(ctx: Context, memory: Memory) -> list[Review]:
     ]
 
 
-def _related(ctx: Context, pairs: list[tuple[Memory, Memory]]) -> list[Relation]:
-    reader = Reader(ctx.embeddings.judges.get())
+def _related(reader: Reader, pairs: list[tuple[Memory, Memory]]) -> list[Relation]:
     readings = reader.read(unquote(each.content).words for pair in pairs for each in pair)
     return reader.judges.relate(list(zip(readings[::2], readings[1::2], strict=True)))
 
 
-def _are_on_one_matter(ctx: Context, first: Memory, second: Memory) -> bool:
+def _are_on_one_matter(reader: Reader, first: Memory, second: Memory) -> bool:
     """The judge's worst errors are between unrelated facts. All of a project's share a topic, which says nothing."""
     if first.topic == second.topic != "project":
         return True
-    one, other = ctx.embeddings.judges.get().encoder.embed([unquote(each.content).words for each in (first, second)])
-    return bool(one @ other >= _ONE_MATTER_COSINE)
+    one, other = reader.read(unquote(each.content).words for each in (first, second))
+    return bool(one.vector @ other.vector >= _ONE_MATTER_COSINE)
 
 
 def _states_one_thing(memory: Memory) -> bool:

@@ -29,14 +29,6 @@ class Notable(NamedTuple):
     # The chance of each role that it may have.
     roles: dict[str, float]
 
-    def chance(self, *roles: Role) -> float:
-        return sum(self.roles.get(role, 0) for role in roles)
-
-
-def notable(message: Message) -> list[Notable]:
-    """As stored. Empty while the message is not yet judged."""
-    return [Notable(**each) for each in message.notable]
-
 
 def judged(judges: Judges, messages: Sequence[Message]) -> list[Message]:
     """The messages with their judgements, not yet stored. Only the person's own words are read."""

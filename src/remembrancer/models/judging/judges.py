@@ -76,29 +76,29 @@ class Judges:
         return roles
 
     def memories(self, texts: Sequence[str]) -> list[Judgement]:
-        judged = []
-        for some in _chunks(texts):
-            for found in self._aspects(self.read(some)):
-                likeliest: Any = [ASPECTS[name][int(np.argmax(found[name]))] for name in ("topic", "type", "domain")]
-                topic, memory_type, domain = likeliest
-                need = float(np.dot(found["need"], np.linspace(0, 1, len(found["need"]))))
-                judged.append(Judgement(topic, memory_type, domain, 1 - found["private"][0], found["private"][2], need))
-        return judged
+        return [each for some in _chunks(texts) for each in self.describe(self.read(some))]
 
     def pairs(self, pairs: Sequence[tuple[str, str]]) -> list[Relation]:
-        """The earlier text comes first. A text that is in many neighbouring pairs is encoded once."""
+        """The earlier text comes first."""
         relations = []
-        known: dict[str, Encoded] = {}
         for some in _chunks(pairs):
             texts = list(dict.fromkeys(text for pair in some for text in pair))
-            fresh = [text for text in texts if text not in known]
-            known |= zip(fresh, self.read(fresh), strict=True)
-            known = {text: known[text] for text in texts}
+            known = dict(zip(texts, self.read(texts), strict=True))
             relations += self.relate([(known[first], known[second]) for first, second in some])
         return relations
 
     def read(self, texts: Sequence[str]) -> list[Encoded]:
         return [each for some in _chunks(texts) for each in self.encoder.encode([[one] for one in some], _MOST_TOKENS)]
+
+    def describe(self, texts: Sequence[Encoded]) -> list[Judgement]:
+        """As `memories`, for texts that have been `read`."""
+        judged = []
+        for found in (each for some in _chunks(texts) for each in self._aspects(list(some))):
+            likeliest: Any = [ASPECTS[name][int(np.argmax(found[name]))] for name in ("topic", "type", "domain")]
+            topic, memory_type, domain = likeliest
+            need = float(np.dot(found["need"], np.linspace(0, 1, len(found["need"]))))
+            judged.append(Judgement(topic, memory_type, domain, 1 - found["private"][0], found["private"][2], need))
+        return judged
 
     def relate(self, pairs: Sequence[tuple[Encoded, Encoded]]) -> list[Relation]:
         """As `pairs`, for texts that have been `read`."""
