@@ -80,11 +80,11 @@ def _fit_answerable(found: Sequence[Example], order: dict[str, float]) -> dict[s
 
 
 def _importance(example: Example) -> float:
-    """Keeps the many questions about LoCoMo from deciding alone. A missed answer is worse than a stray hit."""
+    """Keeps the many questions about LoCoMo from deciding alone."""
     if example.question.kind == "near miss":
         return 0.3
     if not example.question.evidence:
-        return 1
+        return 2.5 if example.question.kind in tasks.SILENT else 2
     if not example.answers.any():
         return 0
     return 0.2 if _is_locomo(example) else 3 if example.question.kind in ("chat", "word") else 1

@@ -29,7 +29,8 @@ from remembrancer.memory.conversations.message_log import Line
 from remembrancer.nightly import night
 
 TUNED_ON = ("26", "41", "43")
-TUNED_PERSONAS = 2
+# The sentence judge was trained on the first two.
+TUNED_PERSONAS, REPORTED_PERSONAS = slice(2, 3), slice(3, None)
 MESSAGES_PER_DAY = 25
 ROUNDS = 5
 # A line, as the number of its sitting and its own number in that.
@@ -141,5 +142,5 @@ if __name__ == "__main__":
         junk(arguments.data, arguments.junk, arguments.seed)
     else:
         everyone = list(tasks.lines(arguments.data / "memora.jsonl.gz"))
-        on_memora(everyone[:TUNED_PERSONAS] if arguments.tuned else everyone[TUNED_PERSONAS:])
+        on_memora(everyone[TUNED_PERSONAS if arguments.tuned else REPORTED_PERSONAS])
         on_locomo([each for each in locomo.load(arguments.data) if (each.name in TUNED_ON) == arguments.tuned])

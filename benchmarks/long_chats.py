@@ -1,12 +1,13 @@
 """Whether recall finds the right lines in months of chat with an assistant: LongMemEval-S (Wu et al., ICLR 2025).
 
-Usage: python -m benchmarks.long_chats DATA_FOLDER [--each-type N]
+Usage: python -m benchmarks.long_chats DATA_FOLDER [--each-type N] [--stores FOLDER]
 
-Each question has a store of its own, which takes most of a minute to embed and read.
+Each question has a store of its own, which takes about half a minute to embed and read.
 """
 
 import argparse
 import json
+import shutil
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -18,9 +19,12 @@ from benchmarks import servers, tasks
 from remembrancer.nightly import night
 
 
-def ask(case: dict[str, Any]) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as home:
-        sitting_of, gold = {}, set()
+def fill(case: dict[str, Any], home: Path) -> tuple[dict[str, int], set[str]]:
+    """The sitting of each line, and the gold lines. A store that was filled before is left as it is."""
+    labels = home / "labels.json"
+    if not labels.exists():
+        shutil.rmtree(home, ignore_errors=True)
+        sitting_of, gold = {}, []
         with remembrancer.open(home, timezone="UTC") as memory:
             for number, sitting in enumerate(case["sittings"]):
                 turns, at = [each for each in sitting["turns"] if each["content"].strip()], tasks.moment(sitting["at"])
@@ -28,12 +32,19 @@ def ask(case: dict[str, Any]) -> dict[str, float]:
                 for message in memory.log(lines, f"sitting-{number}").messages if lines else ():
                     sitting_of[message.id] = number
                     if any(each["gold"] and each["content"].strip()[:80] == message.content[:80] for each in turns):
-                        gold.add(message.id)
+                        gold.append(message.id)
             memory.reindex()
             night.run(memory.context)
             memory.reindex()
-        with servers.remembrancer(home=Path(home)) as server:
-            reply = server.call("recall", {"query": case["question"], "as_of": case["at"][:10]}).text
+        labels.write_text(json.dumps([sitting_of, gold]), encoding="utf-8")
+    sitting_of, gold = json.loads(labels.read_bytes())
+    return sitting_of, set(gold)
+
+
+def ask(case: dict[str, Any], home: Path) -> dict[str, float]:
+    sitting_of, gold = fill(case, home)
+    with servers.remembrancer(home=home) as server:
+        reply = server.call("recall", {"query": case["question"], "as_of": case["at"][:10]}).text
     data = json.loads(reply)["data"]
     scored = [(each["score"], each["message_id"]) for each in data["excerpts"]]
     scored += [(each["score"], line) for each in data["hits"] for line in each.get("source_message_ids", ())]
@@ -52,14 +63,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--each-type", type=int, default=100, help="Ask only the first few questions of each type.")
+    parser.add_argument("--stores", type=Path, help="Keep the stores here, for the next run with the same model.")
     options = parser.parse_args()
     seen: Counter[str] = Counter()
     results = []
-    for case in tasks.lines(options.data / "longmemeval.jsonl.gz"):
-        seen[case["type"]] += 1
-        if seen[case["type"]] <= options.each_type:
-            results.append(ask(case))
-            print(case["type"], results[-1], flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, case in enumerate(tasks.lines(options.data / "longmemeval.jsonl.gz")):
+            seen[case["type"]] += 1
+            if seen[case["type"]] <= options.each_type:
+                results.append(ask(case, (options.stores or Path(scratch)) / str(number)))
+                print(number, case["type"], results[-1], flush=True)
     figures = {name: mean(each[name] for each in results) for name in results[0]}
     characters = figures.pop("characters")
     print(f"{len(results)} questions: {tasks.percentages(figures)}; {characters:,.0f} characters")

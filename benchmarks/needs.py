@@ -13,6 +13,7 @@ from statistics import mean
 
 import remembrancer
 from benchmarks import servers, tasks
+from benchmarks.learning import REPORTED_PERSONAS
 
 _OTHER_FACTS = 40
 _QUIET_LINES = 25
@@ -24,7 +25,7 @@ def needs(data: Path, server: servers.Server, home: Path) -> dict[str, float]:
     facts = [each.text for each in tasks.everyday(tasks.HERE / "everyday.json").entries if each.text.isascii()]
     idle = [
         turn["content"]
-        for person in tasks.lines(data / "memora.jsonl.gz")
+        for person in list(tasks.lines(data / "memora.jsonl.gz"))[REPORTED_PERSONAS]
         for sitting in person
         for turn in sitting["turns"]
         if sitting["kind"] == "no_memory" and turn["role"] == "user"

@@ -2,9 +2,12 @@
 
 import json
 import random
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
+
+from remembrancer.text.sentences import sentences
 
 DATA = Path(__file__).with_name("data")
 Split = Literal["train", "dev", "test"]
@@ -59,6 +62,7 @@ class Message:
 @dataclass(frozen=True)
 class Passage:
     batch: str
+    kind: str
     text: str
     queries: list[str]
     near_miss: str
@@ -90,9 +94,29 @@ def messages(split: Split) -> list[Message]:
     ]
 
 
+def joined_messages(count: int) -> list[Message]:
+    """People also say several things in a row. Each of these is a few one-sentence messages of one batch."""
+    chance, alone = random.Random(0), defaultdict(list)
+    for each in messages("train"):
+        if each.labels in (["fact"], ["decision"]) or (each.labels == ["none"] and each.asks == "chat"):
+            alone[each.batch].append(each)
+    batches = [some for some in alone.values() if len(some) >= 10]
+    rows = (
+        chance.sample(some, chance.randint(2, 5)) for some in chance.choices(batches, [*map(len, batches)], k=count)
+    )
+    return [Message("joined", [e.sentences[0] for e in row], [e.labels[0] for e in row], None) for row in rows]
+
+
+def pasted_replies() -> list[Message]:
+    """An assistant's text, as someone might paste it. It states nothing about them."""
+    pasted = [sentences(each.text)[:6] for each in passages("train") if each.kind == "assistant"]
+    return [Message("pasted", each, ["none"] * len(each), None) for each in pasted]
+
+
 def passages(split: Split) -> list[Passage]:
     return [
-        Passage(batch, line["text"], line["queries"], line["near_miss"]) for batch, line in _lines("passages", split)
+        Passage(batch, line["kind"], line["text"], line["queries"], line["near_miss"])
+        for batch, line in _lines("passages", split)
     ]
 
 

@@ -11,6 +11,7 @@ from remembrancer.models.judging.labels import ASPECTS, RELATIONS, ROLES, TAPPED
 
 WIDTH = 384
 STATE_WIDTH = WIDTH * len(TAPPED_LAYERS)
+MEMBERS = 3
 _INNER = 128
 _BARRED = -1e4
 
@@ -61,17 +62,23 @@ class TextJudge(nn.Module):
 
 
 class SentenceJudge(nn.Module):
-    """Each row is a message, and `within` marks the tokens of one of its sentences."""
+    """Each row is a message, and `within` marks the tokens of one of its sentences.
+
+    It is the mean of a few networks, since on strange text each goes wrong in its own way. They learn in turns.
+    """
 
     def __init__(self) -> None:
         super().__init__()
-        self.read = _reader(_INNER)
-        self.decide = _decider(4 * _INNER, len(ROLES))
+        self.read = nn.ModuleList(_reader(_INNER) for _ in range(MEMBERS))
+        self.decide = nn.ModuleList(_decider(4 * _INNER, len(ROLES)) for _ in range(MEMBERS))
         self.register_buffer("temperature", torch.ones(1))
 
     def forward(self, ids: Tensor, states: Tensor, within: Tensor) -> Tensor:
-        tokens = self.read(states)
-        return self.decide(torch.cat([_pooled(tokens, within), _pooled(tokens, ids >= 0)], -1)) / self.temperature
+        logits = []
+        for member in torch.randint(MEMBERS, [1]).tolist() if self.training else range(MEMBERS):
+            tokens = self.read[member](states)
+            logits.append(self.decide[member](torch.cat([_pooled(tokens, within), _pooled(tokens, ids >= 0)], -1)))
+        return torch.stack(logits).mean(0) / self.temperature
 
 
 class PairJudge(nn.Module):

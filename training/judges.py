@@ -19,7 +19,7 @@ from remembrancer.models.judging.labels import ASPECTS
 from remembrancer.settings import load_settings
 from training import corpus, lessons, memora, neighbours
 from training.corpus import Message, Split
-from training.heads import Encoded, padded
+from training.heads import MEMBERS, Encoded, padded
 from training.lessons import UNKNOWN, Judges, Key, Pair
 from training.neighbours import Neighbours
 
@@ -29,7 +29,12 @@ SEED = 0
 _RATE = 1.5e-3
 _BATCH = 64
 _FILLINGS = 8
-_EPOCHS = {"pair": 5, "sentence": 6, "text": 5}
+_JOINED = 600
+_EPOCHS = {"pair": 5, "sentence": 4 * MEMBERS, "text": 5}
+
+
+def other_messages(memora_file: Path) -> list[Message]:
+    return memora.messages(memora_file) + corpus.joined_messages(_JOINED) + corpus.pasted_replies()
 
 
 def encode_all(outside: list[Message]) -> tuple[dict[Key, Encoded], dict[Key, list[tuple[int, int]]]]:
@@ -171,7 +176,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
-    outside = memora.messages(options.memora)
+    outside = other_messages(options.memora)
     encoded, spans = encode_all(outside)
     export(train(encoded, spans, outside), list(encoded.values())[:3], files.TRAINED)
 

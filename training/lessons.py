@@ -95,7 +95,8 @@ def sentences(facts: Sequence[Fact], messages: Sequence[Message]) -> list[Senten
     for fact in facts:
         if fact.labels["topic"] == "other":
             found += [Sentence((text,), 0, "none", 0.5) for text in (fact.wordings[0], *fact.look_alikes)]
-        found += [Sentence((text,), 0, "none", 0.15) for text in (fact.question, fact.near_miss, fact.request)]
+        # A request often gives news on the way, so its role is not known.
+        found += [Sentence((text,), 0, "none", 0.15) for text in (fact.question, fact.near_miss)]
         if role := _role_of(fact):
             # The first wording is a saved memory's, which reads too much like a line of an encyclopedia.
             spoken = [text for text in (*fact.wordings[1:], *fact.updates[1:]) if not _THE_USER.search(text)]

@@ -1,4 +1,4 @@
-"""Lessons for the sentence judge from Memora (Uddin et al., ACL 2026; Apache-2.0), which marks lasting lines."""
+"""Lessons for the judges from Memora (Uddin et al., ACL 2026; Apache-2.0), which marks lasting lines."""
 
 import gzip
 import json
@@ -24,9 +24,14 @@ def messages(file: Path) -> list[Message]:
             said = sentences(turn["content"])
             labels = _labels(said, sitting) if turn["lasting"] else ["none"] * len(said)
             if any(labels):
-                found[turn["content"]] = Message("memora", said, labels, None)
+                found[turn["content"]] = Message("memora", said, labels, _asks(said, sitting))
     # Idle lines are many and much alike.
     return [each for at, each in enumerate(found.values()) if at % 2 or "fact" in each.labels]
+
+
+def _asks(said: list[str], sitting: dict[str, Any]) -> str | None:
+    """These sittings are talk about the world."""
+    return "general" if sitting["kind"] == "no_memory" and said[-1].endswith("?") else None
 
 
 def _labels(said: list[str], sitting: dict[str, Any]) -> list[str | None]:

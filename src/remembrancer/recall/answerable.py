@@ -39,5 +39,7 @@ def measure_answerable(found: Candidates, signals: Signals, totals: Values) -> d
             # A bare word or two tells the judges little of what is wanted.
             "bare words": float(found.query.is_bare) * (1 - intent.small_talk) * of_best("meaning"),
             "asks for a memory": intent.recall,
+            # An outright question is close to its answer, while a request is far from what bears on it.
+            "fits the question": intent.recall * (float(signals["meaning"].max()) + values["best keywords"]),
         }
     return values

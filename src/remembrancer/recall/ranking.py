@@ -101,7 +101,7 @@ def _named_outright(found: Candidates, signals: Signals, *, is_answerable: bool)
     named = signals["all words"] * (not is_small_talk) + (signals["related name"] >= 0.5)
     if found.meaning and is_answerable:
         # Keywords put one answer far ahead of another that is in another language.
-        named += (signals["meaning"] >= _MEANING_OF_AN_ANSWER) & (signals["same script"] < 0)
+        named += (signals["meaning"] >= _MEANING_OF_AN_ANSWER) & ((signals["same script"] < 0) | found.query.is_bare)
     return named
 
 

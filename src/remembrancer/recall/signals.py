@@ -108,7 +108,10 @@ def _form(found: Candidates) -> Signals:
     passages, asked = found.passages, found.rarity.keys()
     signals: Signals = {"length": np.log([each.terms.count(" ") + 4 for each in passages]) - 2.5}
     is_latin = _is_latin("".join(found.query.terms))
-    signals["same script"] = np.array([_is_latin(each.terms) == is_latin for each in passages]) - 1.0
+    # A bare word is as likely to be looked up in another language.
+    signals["same script"] = (
+        np.array([_is_latin(each.terms) == is_latin or found.query.is_bare for each in passages]) - 1.0
+    )
     spoken = np.array([each.speaker is not None for each in passages], float)
     if spoken.any():
         signals |= {

@@ -24,6 +24,8 @@ WORTH_KEEPING = 0.4
 _DECISION_IN_PROJECT, _DECISION_ELSEWHERE = 1.5, 0.2
 # Context that was not needed costs a few words, while context that is missing spoils the memory.
 _LEANS = 0.15
+# Of questions, and in messages this long, the judge is often half sure and wrong. Their chances are raised to a power.
+_OFTEN_PASTED, _DOUBT = 1_000, 3
 _LONGEST = 500
 _LONGEST_CONTEXT = 200
 # A shorter opening, such as "Yes!", does not say what the next sentence is about.
@@ -63,7 +65,10 @@ def noted(message: Message) -> list[Sentence]:
         fact, leaning, decision = (each["roles"].get(role, 0) for role in ("fact", "leaning", "decision"))
         decision *= _DECISION_IN_PROJECT if message.project else _DECISION_ELSEWHERE
         chance, span = fact + leaning + decision, _trimmed(message, (each["start"], each["stop"]))
-        found.append(Sentence(span, min(chance, 1), leaning > _LEANS * chance, decision > chance / 2))
+        share_leaning, share_decision = (part / (chance or 1) for part in (leaning, decision))
+        if len(message.content) > _OFTEN_PASTED or ends_in_question(message.content[slice(*span)]):
+            chance **= _DOUBT
+        found.append(Sentence(span, min(chance, 1), share_leaning > _LEANS, share_decision > 0.5))
     return found
 
 
