@@ -44,6 +44,8 @@ class Kin:
     look_alikes: list[str]
     # Statements that all hold at once.
     together: list[str] = field(default_factory=list)
+    # Whether the updates are wordings of one fact, rather than different turns that things could take.
+    updates_agree: bool = True
 
     @property
     def statements(self) -> list[str]:
@@ -130,7 +132,7 @@ def filled_frames(times: int) -> list[Kin]:
             for suffix, value in zip(("", "2", "3"), chance.sample(choices, 3), strict=True)
         }
         found.append(
-            Kin(batch, *([text.format(**values) for text in line[part]] for part in ("fact", "update", "also")))
+            Kin(batch, *([text.format(**values) for text in line[part]] for part in ("fact", "update", "also")), updates_agree=False)
         )
     return found
 

@@ -11,7 +11,6 @@ from remembrancer.models.judging.labels import ASPECTS, RELATIONS, ROLES, TAPPED
 
 WIDTH = 384
 STATE_WIDTH = WIDTH * len(TAPPED_LAYERS)
-MEMBERS = 3
 _INNER = 128
 _BARRED = -1e4
 
@@ -45,6 +44,19 @@ def _pooled(tokens: Tensor, among: Tensor) -> Tensor:
     return torch.cat([(tokens * weights).sum(-2) / weights.sum(-2), (tokens + _BARRED * (1 - weights)).amax(-2)], -1)
 
 
+class Committee(nn.Module):
+    """The mean of a few like networks, since on strange text each goes wrong in its own way. They learn in turns."""
+
+    def __init__(self, judge: type[nn.Module], members: int) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(judge() for _ in range(members))
+        self.temperature = torch.ones(1)
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        asked = [self.members[torch.randint(len(self.members), [])]] if self.training else self.members
+        return torch.stack([member(*inputs) for member in asked]).mean(0).float() / self.temperature
+
+
 class TextJudge(nn.Module):
     """Every aspect's logits, side by side."""
 
@@ -53,32 +65,22 @@ class TextJudge(nn.Module):
         self.read = _reader(_INNER)
         self.vector = nn.BatchNorm1d(WIDTH)
         self.decide = _decider(2 * _INNER + WIDTH, sum(map(len, ASPECTS.values())))
-        self.register_buffer("temperature", torch.ones(sum(map(len, ASPECTS.values()))))
 
     def forward(self, ids: Tensor, vectors: Tensor, states: Tensor) -> Tensor:
-        return (
-            self.decide(torch.cat([_pooled(self.read(states), ids >= 0), self.vector(vectors)], -1)) / self.temperature
-        )
+        return self.decide(torch.cat([_pooled(self.read(states), ids >= 0), self.vector(vectors)], -1))
 
 
 class SentenceJudge(nn.Module):
-    """Each row is a message, and `within` marks the tokens of one of its sentences.
-
-    It is the mean of a few networks, since on strange text each goes wrong in its own way. They learn in turns.
-    """
+    """Each row is a message, and `within` marks the tokens of one of its sentences."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.read = nn.ModuleList(_reader(_INNER) for _ in range(MEMBERS))
-        self.decide = nn.ModuleList(_decider(4 * _INNER, len(ROLES)) for _ in range(MEMBERS))
-        self.register_buffer("temperature", torch.ones(1))
+        self.read = _reader(_INNER)
+        self.decide = _decider(4 * _INNER, len(ROLES))
 
     def forward(self, ids: Tensor, states: Tensor, within: Tensor) -> Tensor:
-        logits = []
-        for member in torch.randint(MEMBERS, [1]).tolist() if self.training else range(MEMBERS):
-            tokens = self.read[member](states)
-            logits.append(self.decide[member](torch.cat([_pooled(tokens, within), _pooled(tokens, ids >= 0)], -1)))
-        return torch.stack(logits).mean(0) / self.temperature
+        tokens = self.read(states)
+        return self.decide(torch.cat([_pooled(tokens, within), _pooled(tokens, ids >= 0)], -1))
 
 
 class PairJudge(nn.Module):
@@ -95,7 +97,6 @@ class PairJudge(nn.Module):
         self.centre = nn.BatchNorm1d(WIDTH, affine=False)
         self.shared = nn.Sequential(nn.Dropout(0.2), nn.Linear(WIDTH, 32), nn.GELU())
         self.decide = _decider(4 * _INNER + 33, len(RELATIONS))
-        self.register_buffer("temperature", torch.ones(1))
 
     def forward(self, ids: Tensor, vectors: Tensor, states: Tensor, first: Tensor, second: Tensor) -> Tensor:
         """`first` and `second` number the texts of each pair, so that a text in many pairs is read once."""
@@ -106,10 +107,7 @@ class PairJudge(nn.Module):
         ]
         cosine = self.cosine((vectors[first] * vectors[second]).sum(-1, keepdim=True))
         centred = self.centre(vectors)
-        return (
-            self.decide(torch.cat([*sides, cosine, self.shared(centred[first] * centred[second])], -1))
-            / self.temperature
-        )
+        return self.decide(torch.cat([*sides, cosine, self.shared(centred[first] * centred[second])], -1))
 
     def _against(self, own: Tensor, own_ids: Tensor, other: Tensor, other_ids: Tensor) -> Tensor:
         equal = (own_ids.unsqueeze(2) == other_ids.unsqueeze(1)).float()

@@ -18,8 +18,9 @@ from remembrancer.models.encoder import files
 from remembrancer.models.judging.labels import ASPECTS
 from remembrancer.settings import load_settings
 from training import corpus, lessons, memora, neighbours
+from training.backbone import FASTEST
 from training.corpus import Message, Split
-from training.heads import MEMBERS, Encoded, padded
+from training.heads import Encoded, padded
 from training.lessons import UNKNOWN, Judges, Key, Pair
 from training.neighbours import Neighbours
 
@@ -28,9 +29,11 @@ T = TypeVar("T")
 SEED = 0
 _RATE = 1.5e-3
 _BATCH = 64
-_FILLINGS = 8
+_FILLINGS = 12
 _JOINED = 600
-_EPOCHS = {"pair": 5, "sentence": 4 * MEMBERS, "text": 5}
+_MEMBERS = 3
+# Shared among the members.
+_EPOCHS = {"pair": 9, "sentence": 12, "text": 10}
 
 
 def other_messages(memora_file: Path) -> list[Message]:
@@ -71,7 +74,9 @@ def _fit(
             done = (epoch + step / len(batches)) / epochs
             optimiser.param_groups[0]["lr"] = _RATE * min(done * 20 + 0.05, 1 - done)
             optimiser.zero_grad()
-            loss(batch).backward()
+            with torch.autocast("cpu", enabled=FASTEST == torch.bfloat16):
+                error = loss(batch)
+            error.backward()
             nn.utils.clip_grad_norm_(judge.parameters(), 1.0)
             optimiser.step()
     judge.eval()
@@ -101,7 +106,7 @@ def _temperature(name: str, logits: Tensor, answers: Tensor) -> float:
 
 def train(encoded: dict[Key, Encoded], spans: lessons.Spans, outside: list[Message]) -> Judges:
     torch.manual_seed(SEED)
-    chance, judges = random.Random(SEED), Judges()
+    chance, judges = random.Random(SEED), Judges(_MEMBERS)
     facts, messages = corpus.facts("train"), corpus.messages("train") + outside
 
     def size(key: Key) -> int:
@@ -140,7 +145,7 @@ def train(encoded: dict[Key, Encoded], spans: lessons.Spans, outside: list[Messa
         )
         aspects = judges.on_texts(lessons.texts(facts, messages), encoded)
         each_aspect = [[_temperature(name, *aspects[name])] * len(answers) for name, answers in ASPECTS.items()]
-        judges.text.temperature *= torch.tensor([value for values in each_aspect for value in values])
+        judges.text.temperature = torch.tensor([value for values in each_aspect for value in values])
     return judges
 
 

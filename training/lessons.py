@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from remembrancer.models.judging.labels import ASPECTS, RELATIONS, ROLES
 from training.corpus import Fact, Kin, Message
-from training.heads import Encoded, PairJudge, SentenceJudge, TextJudge, padded
+from training.heads import Committee, Encoded, PairJudge, SentenceJudge, TextJudge, padded
 
 # A text as the encoder takes it: its sentences, or the whole as one.
 Key = tuple[str, ...]
@@ -73,7 +73,8 @@ def kin_pairs(lines: Sequence[Kin], chance: random.Random) -> list[Pair]:
     found = []
     for line in lines:
         said, updates, others = line.wordings, line.updates, line.look_alikes
-        found += [Pair(*two, "same") for texts in (said, updates) for two in _some(permutations(texts, 2), 6, chance)]
+        alike = (said, updates) if line.updates_agree else (said, said)
+        found += [Pair(*two, "same") for texts in alike for two in _some(permutations(texts, 2), 6, chance)]
         found += [Pair(*two, "outdates") for two in _some(product(said, updates), 10, chance)]
         found += [Pair(*chance.sample(two, 2), "distinct") for two in _some(product(said, others), 14, chance)]
         found += [Pair(*two, "distinct") for two in _some(permutations(line.together, 2), 14, chance)]
@@ -132,9 +133,9 @@ def _asks(message: Message) -> str:
 class Judges(nn.Module):
     """Each method gives logits and the right answers, in the order of its examples."""
 
-    def __init__(self) -> None:
+    def __init__(self, members: int = 1) -> None:
         super().__init__()
-        self.pair, self.sentence, self.text = PairJudge(), SentenceJudge(), TextJudge()
+        self.pair, self.sentence, self.text = (Committee(each, members) for each in (PairJudge, SentenceJudge, TextJudge))
 
     def on_pairs(self, examples: Sequence[Pair], encoded: Encodings) -> tuple[Tensor, Tensor]:
         numbers = {text: at for at, text in enumerate(dict.fromkeys(text for each in examples for text in each[:2]))}
