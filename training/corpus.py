@@ -132,7 +132,11 @@ def filled_frames(times: int) -> list[Kin]:
             for suffix, value in zip(("", "2", "3"), chance.sample(choices, 3), strict=True)
         }
         found.append(
-            Kin(batch, *([text.format(**values) for text in line[part]] for part in ("fact", "update", "also")), updates_agree=False)
+            Kin(
+                batch,
+                *([text.format(**values) for text in line[part]] for part in ("fact", "update", "also")),
+                updates_agree=False,
+            )
         )
     return found
 

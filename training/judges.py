@@ -74,7 +74,7 @@ def _fit(
             done = (epoch + step / len(batches)) / epochs
             optimiser.param_groups[0]["lr"] = _RATE * min(done * 20 + 0.05, 1 - done)
             optimiser.zero_grad()
-            with torch.autocast("cpu", enabled=FASTEST == torch.bfloat16):
+            with torch.autocast("cpu", enabled=torch.bfloat16 == FASTEST):
                 error = loss(batch)
             error.backward()
             nn.utils.clip_grad_norm_(judge.parameters(), 1.0)

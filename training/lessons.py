@@ -135,7 +135,9 @@ class Judges(nn.Module):
 
     def __init__(self, members: int = 1) -> None:
         super().__init__()
-        self.pair, self.sentence, self.text = (Committee(each, members) for each in (PairJudge, SentenceJudge, TextJudge))
+        self.pair, self.sentence, self.text = (
+            Committee(each, members) for each in (PairJudge, SentenceJudge, TextJudge)
+        )
 
     def on_pairs(self, examples: Sequence[Pair], encoded: Encodings) -> tuple[Tensor, Tensor]:
         numbers = {text: at for at, text in enumerate(dict.fromkeys(text for each in examples for text in each[:2]))}
