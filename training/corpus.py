@@ -109,6 +109,21 @@ def joined_messages(count: int) -> list[Message]:
     return [Message("joined", [e.sentences[0] for e in row], [e.labels[0] for e in row], None) for row in rows]
 
 
+def opened_messages(count: int) -> list[Message]:
+    """The same facts are true after "A bit about me", and state nothing after "Imagine I am someone else"."""
+    chance, openings = random.Random(0), json.loads((DATA / "frames" / "openings.json").read_bytes())
+    facts = defaultdict(list)
+    for each in messages("train"):
+        if each.labels == ["fact"]:
+            facts[each.sentences[0].isascii()].append(each.sentences[0])
+    found = []
+    for kind, label in (("pretended", "none"), ("true", "fact")):
+        for opening in chance.choices(openings[kind], k=count // 2):
+            said = chance.sample(facts[opening.isascii()], chance.choice([1, 1, 2, 3]))
+            found.append(Message("opened", [opening, *said], ["none"] + [label] * len(said), None))
+    return found
+
+
 def pasted_replies() -> list[Message]:
     """An assistant's text, as someone might paste it. It states nothing about them."""
     pasted = [sentences(each.text)[:6] for each in passages("train") if each.kind == "assistant"]

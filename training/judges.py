@@ -30,14 +30,15 @@ SEED = 0
 _RATE = 1.5e-3
 _BATCH = 64
 _FILLINGS = 12
-_JOINED = 600
+_JOINED, _OPENED = 600, 500
 _MEMBERS = 3
 # Shared among the members.
 _EPOCHS = {"pair": 9, "sentence": 12, "text": 10}
 
 
 def other_messages(memora_file: Path) -> list[Message]:
-    return memora.messages(memora_file) + corpus.joined_messages(_JOINED) + corpus.pasted_replies()
+    made = corpus.joined_messages(_JOINED) + corpus.opened_messages(_OPENED) + corpus.pasted_replies()
+    return memora.messages(memora_file) + made
 
 
 def encode_all(outside: list[Message]) -> tuple[dict[Key, Encoded], dict[Key, list[tuple[int, int]]]]:

@@ -80,7 +80,7 @@ def test_a_rejected_proposal_does_not_come_back(ctx):
 
 def test_distinct_facts_all_stay_current(ctx):
     texts = ["Tomas collects stamps", "Tomas plays cello", "Tomas plays squash"]
-    texts += ["locker 17 holds skates", "locker 18 holds skates"]
+    texts += ["Room 12 has a projector", "Room 14 has a projector"]
     for text in texts:
         save(ctx, text)
 

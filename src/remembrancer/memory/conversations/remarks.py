@@ -19,7 +19,7 @@ from remembrancer.text.spoken import own_words
 Span = tuple[int, int]
 
 # `benchmarks/learning.py` measures the result of these.
-WORTH_KEEPING = 0.4
+WORTH_KEEPING = 0.35
 # The judge does not know where a line was said. Decisions are common in a project's conversations, and rare elsewhere.
 _DECISION_IN_PROJECT, _DECISION_ELSEWHERE = 1.5, 0.2
 # Context that was not needed costs a few words, while context that is missing spoils the memory.
