@@ -1,6 +1,6 @@
 """Train the judges on the states of the default model, exactly as it runs for users, and calibrate them.
 
-Usage: python -m training.judges MEMORA_FILE [--threads N]
+Usage: python -m training.judges MEMORA_FILE [--only pair|sentence|text] [--threads N]
 """
 
 import argparse
@@ -105,86 +105,93 @@ def _temperature(name: str, logits: Tensor, answers: Tensor) -> float:
     return best
 
 
-def train(encoded: dict[Key, Encoded], spans: lessons.Spans, outside: list[Message]) -> Judges:
-    torch.manual_seed(SEED)
-    chance, judges = random.Random(SEED), Judges(_MEMBERS)
-    facts, messages = corpus.facts("train"), corpus.messages("train") + outside
-
-    def size(key: Key) -> int:
-        return len(encoded[key].ids)
-
+def train_pair(judges: Judges, encoded: dict[Key, Encoded], chance: random.Random) -> None:
     _fit(
         judges.pair,
         _EPOCHS["pair"],
         _pairs_of("train", encoded, chance),
-        lambda each: max(size((each.first,)), size((each.second,))),
+        lambda each: max(len(encoded[text,].ids) for text in each[:2]),
         lambda batch: judges.pair_loss(batch, encoded),
         chance,
     )
+    with torch.no_grad():
+        judges.pair.temperature *= _temperature("pairs", *judges.on_pairs(_pairs_of("dev", encoded, chance)(), encoded))
+
+
+def train_sentence(
+    judges: Judges, encoded: dict[Key, Encoded], spans: lessons.Spans, outside: list[Message], chance: random.Random
+) -> None:
+    facts, messages = corpus.facts("train"), corpus.messages("train") + outside
     _fit(
         judges.sentence,
         _EPOCHS["sentence"],
         lambda: lessons.sentences(facts, messages),
-        lambda each: size(each.message),
+        lambda each: len(encoded[each.message].ids),
         lambda batch: judges.sentence_loss(batch, encoded, spans),
         chance,
     )
+    with torch.no_grad():
+        found = judges.on_sentences(lessons.sentences([], corpus.messages("dev")), encoded, spans)
+        judges.sentence.temperature *= _temperature("sentences", *found)
+
+
+def train_text(judges: Judges, encoded: dict[Key, Encoded], outside: list[Message], chance: random.Random) -> None:
+    facts, messages = corpus.facts("train"), corpus.messages("train") + outside
     _fit(
         judges.text,
         _EPOCHS["text"],
         lambda: lessons.texts(facts, messages),
-        lambda each: size(each.key),
+        lambda each: len(encoded[each.key].ids),
         lambda batch: judges.text_loss(batch, encoded),
         chance,
     )
-
-    facts, messages = corpus.facts("dev"), corpus.messages("dev")
     with torch.no_grad():
-        judges.pair.temperature *= _temperature("pairs", *judges.on_pairs(_pairs_of("dev", encoded, chance)(), encoded))
-        judges.sentence.temperature *= _temperature(
-            "sentences", *judges.on_sentences(lessons.sentences([], messages), encoded, spans)
-        )
-        aspects = judges.on_texts(lessons.texts(facts, messages), encoded)
+        aspects = judges.on_texts(lessons.texts(corpus.facts("dev"), corpus.messages("dev")), encoded)
         each_aspect = [[_temperature(name, *aspects[name])] * len(answers) for name, answers in ASPECTS.items()]
-        judges.text.temperature = torch.tensor([value for values in each_aspect for value in values])
-    return judges
+        judges.text.temperature *= torch.tensor([value for values in each_aspect for value in values])
 
 
-def export(judges: Judges, sample: list[Encoded], folder: Path) -> None:
+def export(judges: Judges, name: str, sample: list[Encoded], folder: Path) -> None:
     ids, vectors, states = padded(sample)
     numbers = torch.arange(len(sample))
-    for name, judge, inputs in (
-        ("text", judges.text, {"ids": ids, "vectors": vectors, "states": states}),
-        ("sentence", judges.sentence, {"ids": ids, "states": states, "within": ids >= 0}),
-        (
-            "pair",
-            judges.pair,
-            {"ids": ids, "vectors": vectors, "states": states, "first": numbers, "second": numbers.flip(0)},
-        ),
-    ):
-        axes = {each: {0: "texts", 1: "tokens"} for each in ("ids", "states", "within")}
-        axes |= {"vectors": {0: "texts"}, "first": {0: "pairs"}, "second": {0: "pairs"}, "logits": {0: "judged"}}
-        torch.onnx.export(
-            judge,
-            tuple(inputs.values()),
-            folder / f"{name}.onnx",
-            input_names=list(inputs),
-            output_names=["logits"],
-            dynamic_axes={each: axes[each] for each in (*inputs, "logits")},
-            opset_version=17,
-            dynamo=False,
-        )
+    inputs = {
+        "text": {"ids": ids, "vectors": vectors, "states": states},
+        "sentence": {"ids": ids, "states": states, "within": ids >= 0},
+        "pair": {"ids": ids, "vectors": vectors, "states": states, "first": numbers, "second": numbers.flip(0)},
+    }[name]
+    axes = {each: {0: "texts", 1: "tokens"} for each in ("ids", "states", "within")}
+    axes |= {"vectors": {0: "texts"}, "first": {0: "pairs"}, "second": {0: "pairs"}, "logits": {0: "judged"}}
+    torch.onnx.export(
+        getattr(judges, name),
+        tuple(inputs.values()),
+        folder / f"{name}.onnx",
+        input_names=list(inputs),
+        output_names=["logits"],
+        dynamic_axes={each: axes[each] for each in (*inputs, "logits")},
+        opset_version=17,
+        dynamo=False,
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("memora", type=Path, help="Memora's sittings, as the benchmarks take them.")
+    parser.add_argument("--only", choices=list(_EPOCHS), help="Leave the other judges as they are.")
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
     outside = other_messages(options.memora)
     encoded, spans = encode_all(outside)
-    export(train(encoded, spans, outside), list(encoded.values())[:3], files.TRAINED)
+    for name in [options.only] if options.only else _EPOCHS:
+        torch.manual_seed(SEED)
+        judges, chance = Judges(), random.Random(SEED)
+        if name == "pair":
+            train_pair(judges, encoded, chance)
+        elif name == "sentence":
+            train_sentence(judges, encoded, spans, outside, chance)
+        else:
+            train_text(judges, encoded, outside, chance)
+        export(judges, name, list(encoded.values())[:3], files.TRAINED)
 
 
 if __name__ == "__main__":

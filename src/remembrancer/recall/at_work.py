@@ -41,10 +41,10 @@ _ROUTINE_REQUESTS = [
     "修改这段代码。",
     "Clean up this module.",
 ]
-# Chosen on half of the cases in `benchmarks/coding.py`, which reports on the other half.
-_ROUTINE_DISCOUNT = 0.5
-_RARE_WORD_BONUS = 0.33
-_ENOUGH = 0.57
+# Chosen on the tuning cases of `benchmarks/coding.py`.
+_ROUTINE_DISCOUNT = 0.7
+_RARE_WORD_BONUS = 0.2
+_ENOUGH = 0.48
 # Without the model, in the ranker's log-odds: what is enough, and how many of them make one unit of fit.
 _ENOUGH_BY_KEYWORDS, _LOG_ODDS_A_UNIT = 1.0, 10
 _routine_vectors: WeakKeyDictionary[Scale, Vectors] = WeakKeyDictionary()
