@@ -77,7 +77,7 @@ def kin_pairs(lines: Sequence[Kin], chance: random.Random) -> list[Pair]:
         found += [Pair(*two, "same") for texts in alike for two in _some(permutations(texts, 2), 6, chance)]
         found += [Pair(*two, "outdates") for two in _some(product(said, updates), 10, chance)]
         found += [Pair(*chance.sample(two, 2), "distinct") for two in _some(product(said, others), 14, chance)]
-        found += [Pair(*two, "distinct") for two in _some(permutations(line.together, 2), 14, chance)]
+        found += [Pair(*two, "distinct") for two in _some(permutations(line.together, 2), 24, chance)]
     return found
 
 

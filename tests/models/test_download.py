@@ -143,7 +143,7 @@ def test_offline_mode_keeps_the_default_model_from_being_fetched(hub, settings, 
 
 def test_another_model_names_the_extra_that_it_needs(hub, settings, monkeypatch):
     monkeypatch.setitem(sys.modules, "tokenizers", None)
-    with pytest.raises(ModelError, match=r"remembrancer\[other-models\]"):
+    with pytest.raises(ModelError, match=r"\.\[other-models\]"):
         load_embedder(settings)
     assert hub.fetched == []
 

@@ -44,7 +44,7 @@ _ROUTINE_REQUESTS = [
 # Chosen on the tuning cases of `benchmarks/coding.py`.
 _ROUTINE_DISCOUNT = 0.7
 _RARE_WORD_BONUS = 0.2
-_ENOUGH = 0.48
+_ENOUGH = 0.45
 # Without the model, in the ranker's log-odds: what is enough, and how many of them make one unit of fit.
 _ENOUGH_BY_KEYWORDS, _LOG_ODDS_A_UNIT = 1.0, 10
 _routine_vectors: WeakKeyDictionary[Scale, Vectors] = WeakKeyDictionary()

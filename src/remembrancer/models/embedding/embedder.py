@@ -62,8 +62,8 @@ def load_embedder(settings: Settings, *, download: bool = True) -> Embedder:
     # A folder that is missing is a fault of the setting, and is reported as one.
     if (local is None or local.is_dir()) and not all(map(find_spec, _OTHER_MODELS_NEED)):
         raise ModelError(
-            "EMBEDDING_MODEL is not the default, so it needs Remembrancer installed with its `other-models` extra: "
-            "remembrancer[other-models]."
+            "EMBEDDING_MODEL is not the default, so it needs Remembrancer installed with its `other-models` extra. "
+            'From a clone: uv tool install ".[other-models]"'
         )
     folder = local or _fetched(settings.cache, settings.embedding_model, download)
     with _loading(folder, "Check EMBEDDING_MODEL." if local else _FETCH_AGAIN):

@@ -14,7 +14,6 @@ from onnx import TensorProto, helper, numpy_helper
 from remembrancer.models.encoder import bpe, files
 from remembrancer.models.judging.labels import TAPPED_LAYERS
 
-SOURCE_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _LARGEST_WEIGHT = 64  # Past this, the sums overflow on processors that have AVX2 but not VNNI.
 _POSITIONS = 1024  # Rows in the rotary tables: no input may be longer.
 _MICROSOFT = "com.microsoft"
