@@ -148,7 +148,7 @@ def train_text(judges: Judges, encoded: dict[Key, Encoded], outside: list[Messag
     with torch.no_grad():
         aspects = judges.on_texts(lessons.texts(corpus.facts("dev"), corpus.messages("dev")), encoded)
         each_aspect = [[_temperature(name, *aspects[name])] * len(answers) for name, answers in ASPECTS.items()]
-        judges.text.temperature *= torch.tensor([value for values in each_aspect for value in values])
+        judges.text.temperature = torch.tensor([value for values in each_aspect for value in values])
 
 
 def export(judges: Judges, name: str, sample: list[Encoded], folder: Path) -> None:

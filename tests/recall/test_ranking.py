@@ -90,6 +90,18 @@ def test_the_reply_to_a_question_is_found_by_the_question(memory):
     assert memory.recall("Where did Bo go on holiday?").excerpts[0].item.content.startswith("Two weeks on Naxos")
 
 
+def test_lines_far_behind_the_best_are_given_only_when_asked_for(local):
+    for note in NOTES:
+        local.log([Line("user", note)])
+    local.log([Line("user", "I have started to learn the guitar.")])
+
+    def scores(**options):
+        found = recall(local.context, "what instrument am I learning", Filter(), excerpts=20, **options)
+        return [hit.score for hit in found.excerpts]
+
+    assert min(scores()) >= max(scores()) / 4 > min(scores(min_score=0))
+
+
 def test_one_good_hit_does_not_carry_unrelated_ones_with_it(local):
     for note in NOTES:
         local.log([Line("user", note), Line("assistant", "Noted.")], "chat")

@@ -18,6 +18,8 @@ from remembrancer.text.excerpts import best_stretch
 __all__ = ["MIN_SCORE", "Hit", "Recalled", "recall"]
 
 MIN_SCORE = 0.15
+# Lines of chat are many and long, so one is left out if it scores less than this share of the best.
+_FAR_BEHIND = 0.25
 # How much of an excerpt is given: of the person's own line, and of an assistant's.
 _LINE_CHARACTERS, _REPLY_CHARACTERS = 500, 320
 
@@ -68,9 +70,10 @@ def recall(
             for line in hit.item.source_message_ids
         }
         said = [each for each in retrieval.best(["message"], excerpts) if each.passage.item_id not in told][:excerpts]
-        lines = [
-            _trimmed(hit, retrieval.query) for hit in retrieval.hits([each for each in said if each.score >= min_score])
-        ]
+        best = max((each.score for each in (*ranked, *said)), default=0)
+        # Whoever lowers `min_score` wants the long tail too.
+        least = max(min_score, best * _FAR_BEHIND) if min_score >= MIN_SCORE else min_score
+        lines = [_trimmed(hit, retrieval.query) for hit in retrieval.hits([e for e in said if e.score >= least])]
 
     if track and hits and not ctx.caller.read_only:
         _note_use(ctx, retrieval.query, [hit.item.id for hit in hits], leaders)
