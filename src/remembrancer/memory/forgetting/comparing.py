@@ -14,17 +14,17 @@ from remembrancer.models.encoder.encoder import Encoded
 from remembrancer.models.judging import readings
 from remembrancer.models.judging.judges import Relation
 from remembrancer.models.judging.readings import Reader
-from remembrancer.records.items import Message
+from remembrancer.records.items import Message, Searchable
 from remembrancer.text.pronouns import in_third_person
 
 # Chosen on the `dev` batches; `benchmarks/same_fact.py` measures the result.
-_SAME, _CORRECTS = 0.12, 0.5
+_SAME, _CORRECTS = 0.1, 0.5
 # The judge tends to take a long retelling for news. Lengths are in bytes.
 _SAME_IF_LONG, _CORRECTS_IF_LONG, _LONG = 0.05, 0.85, 50
 # Closeness is the cosine, at about 0.7 for unrelated texts, and this much more for holding all of a statement's terms.
 FOR_TERMS = 0.2
 # The judge was taught on texts that are close, and errs on those that are not.
-_WORTH_JUDGING = 0.81
+_WORTH_JUDGING = 0.79
 _TOUCHES = 0.75
 # Saves are worded more alike than talk is.
 SAVE_TOUCHES = 0.79
@@ -32,6 +32,8 @@ _ECHOES = 0.78
 _JUDGED_AGAINST = 4
 # Of a document, only so many sentences are known in other words.
 MOST_READ = 12
+# Each sentence of an item costs a pass of the model. An assistant's replies are long, and mostly advice.
+_MOST_SENTENCES, _MOST_OF_A_REPLY = 24, 4
 _OPENING = 400
 _DISTINCT = Relation(same=0, outdates=0, distinct=1)
 
@@ -59,6 +61,17 @@ def with_vectors(reader: Reader, forgotten: Sequence[Statement], *, whole: bool 
         for each, reading in zip(forgotten, reader.read(each.text for each in forgotten[:MOST_READ]), strict=False)
     ]
     return [*read, *forgotten[MOST_READ:]]
+
+
+def worth_reading(item: Searchable, said: Sequence[Said], forgotten: Sequence[Statement]) -> list[Said]:
+    """Of a long item's sentences, those that share the most terms with what was forgotten, or else the first."""
+    most = _MOST_OF_A_REPLY if isinstance(item, Message) and item.role != "user" else _MOST_SENTENCES
+    return list(said) if len(said) <= most else sharing_most_terms(said, forgotten)[:most]
+
+
+def sharing_most_terms(said: Sequence[Said], forgotten: Sequence[Statement]) -> list[Said]:
+    wanted = {term for each in forgotten for term in each.terms}
+    return sorted(said, key=lambda each: -len(wanted & statements.marks(each.text)))
 
 
 def close_pairs(

@@ -17,9 +17,6 @@ from remembrancer.storage.transaction import Transaction
 # By the id of the cause.
 Repeats = dict[str, list[Said]]
 
-# Of a longer text, only those that share the most terms with something forgotten are read.
-_MOST_SENTENCES = 24
-
 
 def find(ctx: Context, judges: Judges, items: Sequence[Searchable]) -> Repeats:
     """Nothing is changed. It costs no pass of the model where nothing is forgotten."""
@@ -44,10 +41,7 @@ def apply(ctx: Context, tx: Transaction, found: Repeats) -> None:
 
 
 def _repeats(ctx: Context, reader: Reader, forgotten: Sequence[Statement], item: Searchable) -> list[tuple[str, Said]]:
-    said = statements.said_in(item)
-    if len(said) > _MOST_SENTENCES:
-        wanted = {term for each in forgotten for term in each.terms}
-        said = sorted(said, key=lambda each: -len(wanted & statements.marks(each.text)))[:_MOST_SENTENCES]
+    said = comparing.worth_reading(item, statements.said_in(item), forgotten)
     pairs = comparing.close_pairs(reader, [each for each in forgotten if each.cause_id != item.id], said)
     texts = _texts(ctx, [each.cause_id for each, _, _ in pairs if not each.reading])
     pairs = [(replace(each, text=texts.get(each.keys[0], "")), *rest) for each, *rest in pairs]  # type: ignore[misc]

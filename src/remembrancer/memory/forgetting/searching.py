@@ -1,5 +1,6 @@
 """Looking through what is stored for other wordings of something just forgotten. This needs the model."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from remembrancer.context import Context, Writer
 from remembrancer.errors import ModelError, StorageError
 from remembrancer.memory.diary import diary_writing
-from remembrancer.memory.forgetting import comparing, fingerprints, hiding, statements
+from remembrancer.memory.forgetting import comparing, fingerprints, hiding
 from remembrancer.memory.forgetting.comparing import Likeness, Vectors
 from remembrancer.memory.forgetting.fingerprints import ByNamespace
 from remembrancer.memory.forgetting.nearby import Nearby
@@ -23,7 +24,7 @@ from remembrancer.text.indexing.terms import terms
 MOST_MENTIONS = 5
 _PATIENCE_SECONDS = 20.0
 # The search widens for as long as it keeps finding the fact.
-_WIDTHS = (12, 48, 192, 768)
+_WIDTHS = (12, 24, 48, 96, 192, 384, 768)
 _FRUITFUL = 0.2
 _SENTENCES_AT_ONCE = 200
 _QUOTES_READ = 40
@@ -65,10 +66,14 @@ def find(ctx: Context, judges: Judges, namespace: str, forgotten: Sequence[State
     found = Findings(forgotten)
     nearby = Nearby(ctx, namespace, [each.text for each in forgotten if each.vector])
     for width in _WIDTHS:
-        said = nearby.further(width)
-        if width > _WIDTHS[0]:
+        by_item = defaultdict(list)
+        for each in nearby.further(width):
             # A deliberate save is never hidden, and the closest few are enough to mention.
-            said = [each for each in said if hiding.may_hide(nearby.items[each.item_id])]
+            if width == _WIDTHS[0] or hiding.may_hide(nearby.items[each.item_id]):
+                by_item[each.item_id].append(each)
+        said = [
+            one for key, some in by_item.items() for one in comparing.worth_reading(nearby.items[key], some, forgotten)
+        ]
         said += [] if found.near else _told_besides(ctx, namespace, forgotten)
         likenesses = _compared(judges, forgotten, said, nearby.vectors)
         repeats = [each.said for each in likenesses if each.repeats]
@@ -173,5 +178,4 @@ def _told_besides(ctx: Context, namespace: str, forgotten: Sequence[Statement]) 
     with ctx.read() as tx:
         said = [one for entry in hiding.outlived_days(tx, namespace) for one in hiding.quoted_in(entry)]
         said += [Said(each.id, "", each.text) for each in tx[Word].find(namespace=namespace, status="active")]
-    wanted = {term for each in forgotten for term in each.terms}
-    return sorted(said, key=lambda each: -len(wanted & statements.marks(each.text)))[:_QUOTES_READ]
+    return comparing.sharing_most_terms(said, forgotten)[:_QUOTES_READ]
