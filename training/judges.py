@@ -184,7 +184,7 @@ def main() -> None:
     encoded, spans = encode_all(outside)
     for name in [options.only] if options.only else _EPOCHS:
         torch.manual_seed(SEED)
-        judges, chance = Judges(), random.Random(SEED)
+        judges, chance = Judges(_MEMBERS), random.Random(SEED)
         if name == "pair":
             train_pair(judges, encoded, chance)
         elif name == "sentence":
