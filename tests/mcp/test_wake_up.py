@@ -84,6 +84,52 @@ def test_a_guess_from_another_topic_cannot_hide_an_allergy(local):
     assert (first["id"], first["outdated_by"]) == (allergy.id, book.id)
 
 
+def judged(ctx, memory, **fields):
+    ctx.catch_up(ctx, time.monotonic() + 60)
+    with ctx.write() as tx:
+        tx[Memory].put(replace(tx[Memory].get(memory.id), **fields))
+
+
+def reject_guesses(ctx):
+    ctx.catch_up(ctx, time.monotonic() + 60)
+    with ctx.write() as tx:
+        tx[Proposal].put(*(replace(each, status="rejected") for each in tx[Proposal].find(status="pending")))
+
+
+@pytest.mark.parametrize(("topic", "need"), [("health", 0.5), ("plans", 0.9)])
+def test_what_keeps_the_person_safe_is_never_a_finished_plan(sqlite_home, local, topic, need):
+    dose = remember(local, "The user's levothyroxine goes up to 75 micrograms on 3 June 2026.")
+    judged(local, dose, topic=topic, need=need, memory_type="prospective")
+    sqlite_home.clock.advance(days=30)
+    assert briefed(local) == [dose.content]
+
+
+def test_a_learned_name_stands_beside_the_one_that_it_seems_to_outdate(local):
+    name, role = remember(local, "I'm Nadia Shen."), remember(local, "My name is Vex.")
+    judged(local, name, topic="identity", need=0.7)
+    judged(local, role, topic="identity", need=0.7, derived=True)
+    outdate(local, name, role)
+    assert set(briefed(local)) == {name.content, role.content}
+
+
+def test_a_move_is_told_beside_an_address_that_nothing_links_it_to(sqlite_home, local):
+    texts = ["I live in Leeds.", "The flat has a balcony.", "The boiler is old.", "I moved to Manchester!"]
+    for text, need in zip(texts, (0.7, 0.6, 0.6, 0.55), strict=True):
+        sqlite_home.clock.advance(days=5)
+        judged(local, last := remember(local, text), topic="home", need=need)
+    judged(local, last, memory_type="episodic")
+    reject_guesses(local)
+    sqlite_home.clock.advance(days=200)
+    assert briefed(local)[:2] == [texts[0], texts[3]]
+
+
+def test_a_busy_fortnight_is_listed_in_full(local):
+    for number, title in enumerate(BOOKS[:8]):
+        remember(local, f"The user has a meeting about {title} at the town library on {number + 2} June 2026.")
+    reject_guesses(local)
+    assert len(briefed(local, "upcoming")) == 8
+
+
 def test_only_another_date_outdates_a_birthday(local):
     birthday, other = remember(local, "Ana's birthday is 9 June."), remember(local, "Ana teaches pottery.")
     outdate(local, birthday, other)

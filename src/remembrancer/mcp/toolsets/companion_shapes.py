@@ -23,8 +23,8 @@ DISCLAIMER = "An impression, not a record. Check details with recall."
 BRIEFING_CHARACTERS = 5_000
 IMPRESSION_CHARACTERS = 1_000
 _ENVELOPE = 90
-_CORE_ROOM, _UPCOMING_ROOM = 2_400, 750
-_LEAST_CORE, _LEAST_SPARE, _LEAST_SUMMARY = 450, 700, 50
+_CORE_ROOM, _UPCOMING_ROOM = 2_400, 1_400
+_LEAST_CORE, _LEAST_UPCOMING, _LEAST_SPARE, _LEAST_SUMMARY = 450, 750, 700, 50
 _BRIEF_TEXT, _BRIEF_TITLE = 240, 50
 _LONG_HIT = 2_000
 _SCORE_DIGITS = 3
@@ -164,12 +164,16 @@ def briefing(found: Briefing, guide: str) -> Shown:
     """Within `BRIEFING_CHARACTERS`, unless the pins, boundaries and safety facts need more."""
     essential = [_fact(each) for each in found.core if each.essential]
     others = [_fact(each) for each in found.core if not each.essential]
-    upcoming = _fitting([_appointment(each) for each in found.upcoming], _UPCOMING_ROOM)
+    taken = _ENVELOPE + budget.size([guide, found.page_names, essential]) + _LEAST_CORE + _LEAST_SPARE
+    for_plans = min(max(BRIEFING_CHARACTERS - taken, _LEAST_UPCOMING), _UPCOMING_ROOM)
+    upcoming = _fitting([_appointment(each) for each in found.upcoming], for_plans)
     fixed = {"how_to_use": guide, "upcoming": upcoming} | when_set(notebook=found.page_names)
     room = BRIEFING_CHARACTERS - _ENVELOPE - budget.size(fixed)
 
     # The diary, the words and the moments share what the core leaves. Each passes on what it does not use.
-    spare = max(room - min(budget.size(essential + others), max(_CORE_ROOM, budget.size(essential))), _LEAST_SPARE)
+    # A busy fortnight is paid for from their share first.
+    least = _LEAST_SPARE - max(budget.size(upcoming) - _LEAST_UPCOMING, 0)
+    spare = max(room - min(budget.size(essential + others), max(_CORE_ROOM, budget.size(essential))), least)
     words = [{"term": each.term, "definition": each.definition, "aliases": list(each.aliases)} for each in found.words]
     kept = [{"id": each.id, "content": each.content, "created_at": stamp(each.created_at)} for each in found.moments]
     impressions = _impressions(found, spare - min(budget.size(words + kept), spare * 3 // 5))

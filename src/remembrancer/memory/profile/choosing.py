@@ -23,7 +23,10 @@ PINNED, BOUNDARIES, UNSORTED = "pinned", "boundaries", "unsorted"
 TOPICS: tuple[str, ...] = tuple(each for each in get_args(Topic) if each != "project")
 
 # All of these are on the judges' scale of need, from 0 to 1.
-_SAFETY, _TRIVIA, _WORTH_TELLING = 0.8, 0.35, 0.27
+_SAFETY, _LEADING, _TRIVIA, _WORTH_TELLING = 0.8, 0.5, 0.35, 0.27
+_JUST_BELOW = 0.001
+# What is said of these holds until something else is.
+_CIRCUMSTANCES = ("identity", "home", "work")
 # The first fact of these topics says who someone is, where they live, what they do and how to treat them.
 _FIRST_OF_TOPIC = {"identity": 0.25, "home": 0.15, "work": 0.15, "assistant": 0.15, "pets": 0.1, "study": 0.05}
 # What each fact that a topic already has takes from its next. A life holds several close people.
@@ -83,8 +86,29 @@ def _places(
         is_vital = place[0] >= _SAFETY or topic == "identity"
         if successor and (successor.topic == each.topic or not is_vital):
             shown = successor.id
+            # A name in a chat may be a role or a joke, so what was only learned stands beside who the person is.
+            if topic == "identity" and successor.derived:
+                places[each.id] = max(place, places.get(each.id, place))
         places[shown] = max(place, places.get(shown, place))
-    return places
+    return places | _rivals(places, found, later, now)
+
+
+def _rivals(
+    places: dict[str, tuple[float, str]], found: list[Candidate], later: dict[str, str], now: datetime
+) -> dict[str, tuple[float, str]]:
+    """Better places, beside a topic's first fact, for its newest and for those that a doubtful guess outdates.
+
+    The judges can miss that a move outdates an address. A reader who sees both, with their dates, does not.
+    """
+    lifted = {}
+    for topic in _CIRCUMSTANCES:
+        own = [each for each in found if each.id in places and places[each.id][1] == topic]
+        if leading := [each for each in own if each.need >= _LEADING]:
+            newest = max(leading, key=lambda each: (to_time(each.about_at).astimezone(now.tzinfo).date(), each.need))
+            first = min(max(places[each.id][0] for each in own), _SAFETY)
+            lifted[newest.id] = max(places[newest.id], (first - 2 * _JUST_BELOW, topic))
+            lifted |= {e.id: max(places[e.id], (first - _JUST_BELOW, topic)) for e in leading if e.id in later}
+    return lifted
 
 
 def _is_personal(each: Candidate) -> bool:
@@ -97,11 +121,13 @@ def _is_plan(each: Candidate) -> bool:
 
 
 def _plans_that_are_over(tx: Transaction, found: list[Candidate], now: datetime) -> set[str]:
-    plans = {each.id for each in found if _is_plan(each) and each.type != "boundary"}
+    # A dose that "goes up on 2 December" reads like a plan, and matters most once that day has passed.
+    found = [each for each in found if each.need < _SAFETY and each.topic != "health" and each.type != "boundary"]
+    plans = {each.id for each in found if _is_plan(each)}
     # What began on that day may still hold: "starts at the clinic tomorrow".
-    lasting = {each.id for each in found if each.topic in ("identity", "home", "work") or each.type == "boundary"}
+    lasting = {each.id for each in found if each.topic in _CIRCUMSTANCES}
     last_days: dict[str, str] = {}
-    for each in tx[Occasion].find(memory_id=[each.id for each in found if each.need < _SAFETY or each.id in plans]):
+    for each in tx[Occasion].find(memory_id=[each.id for each in found]):
         is_meant = each.memory_id in plans or (each.is_sure and each.memory_id not in lasting)
         if is_meant and not each.last_day.startswith(f"{ANY_YEAR:04}"):
             last_days[each.memory_id] = max(each.last_day, last_days.get(each.memory_id, ""))
@@ -110,7 +136,8 @@ def _plans_that_are_over(tx: Transaction, found: list[Candidate], now: datetime)
 
 def _worth(each: Candidate, now: datetime) -> float:
     worth = each.need if each.judged else _NEED_BY_TYPE.get(each.type, 0.3)
-    if each.judged and worth < _SAFETY and (_is_plan(each) or each.memory_type == "episodic"):
+    is_condition = each.topic == "health" and each.type != "event"
+    if each.judged and worth < _SAFETY and not is_condition and (_is_plan(each) or each.memory_type == "episodic"):
         days = max((now - to_time(each.about_at)).days, 0)
         worth -= _NEWS * (1 - 0.5 ** (days / _NEWS_DAYS))
     # An importance that an assistant set too low must not hide an allergy.
