@@ -63,6 +63,8 @@ def test_phrases(phrases, start, days):
         "scale from 2000 to 2048 replicas",
         "April and June came to dinner in May's car",
         "we sat in the sun every Monday",
+        "bouldering on Tuesday evenings, choir on Monday and Friday nights",
+        "I swim every Monday and Thursday",
         "her last year at school",
         "written in Spring",
         "03/04/2023",

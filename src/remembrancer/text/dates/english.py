@@ -66,7 +66,11 @@ _RANGE_END = re.compile(
 )
 _SEASON_CUE = re.compile(r"\b(?:in|during|over|since|for) (?:the )?$", re.I)
 _DAY_CUE = re.compile(r"\b(?:on|by|since|until|from) $", re.I)
-_HABIT = re.compile(r"\b(?:every|each|every other) $", re.I)
+_HABIT = re.compile(r"\b(?:every|each|every other) (?:\w+day(?:,? and| or|,) )*$", re.I)
+# The rest of "Tuesday evenings" and "Tuesday and Thursday nights".
+_HABIT_GOES_ON = re.compile(
+    rf"(?:(?:,? and| or|,) (?:{'|'.join(_WEEKDAYS)})){{0,6}} (?:morning|lunchtime|afternoon|evening|night)s\b", re.I
+)
 _DETERMINER = re.compile(r"\b(?:the|my|his|her|our|their|your) $", re.I)
 _COUNTED_RANGE = re.compile(r"\d{4} (?:to|and) \d{4} [a-z]{3,}s\b")  # "from 2000 to 2048 workers"
 _MEASURE = re.compile(
@@ -192,7 +196,8 @@ def _weekday(match: re.Match[str], calendar: Calendar) -> Days | None:
     weekday = [name[:3] for name in _WEEKDAYS].index(match["weekday"][:3].lower())
     if week := match["week_before"] or match["week_after"]:
         return calendar.unit("day", 7 * STEPS[_WHICH[week.lower()]] + weekday - calendar.today.weekday())
-    return None if _after(_HABIT, match) else calendar.weekday(weekday, _which(match))
+    is_habit = _after(_HABIT, match) or (not match["which"] and _HABIT_GOES_ON.match(match.string, match.end()))
+    return None if is_habit else calendar.weekday(weekday, _which(match))
 
 
 def _near_unit(match: re.Match[str], calendar: Calendar) -> Days | None:
