@@ -47,6 +47,23 @@ def test_a_chinese_name_is_found_in_earlier_and_later_memories(local):
     assert "王丽" in [node.name for node in entity_map.draw(local, Filter()).nodes]
 
 
+@pytest.mark.parametrize(
+    ("news", "role"),
+    [
+        ("Callum and I broke up yesterday.", "ex"),
+        ("I broke up with Callum.", "ex"),
+        ("我和Callum分手了。", "ex"),
+        ("Callum and I split up the chores.", "partner"),
+        ("Ana broke up with Callum.", "partner"),
+    ],
+)
+def test_a_break_up_ends_the_role_of_partner(sqlite_home, local, news, role):
+    save(local, "My boyfriend Callum and I are going to Whitby.")
+    sqlite_home.clock.advance(days=5)
+    save(local, news)
+    assert [each.roles for each in people.everyone(local) if each.name == "Callum"] == [[role]]
+
+
 def test_a_title_is_part_of_a_name(local):
     doctor, _ = save(local, "Dr. Okoro works in Leeds.", "Mrs Okoro bakes in York.")
     entity_graph.consolidate(local)

@@ -34,6 +34,16 @@ _OWN_NAME = regex.compile(
     r"|call me|user goes by) |(?:我|用户|用戶)的?(?:名字是|(?:名字?)?叫))$"
 )
 _MAYBE_OWN_NAME = regex.compile(r"(?:^|[.!“] ?|, )(?:I am|I['’]m|The user is) $")
+# What stands before and after the name of someone whom the user has left. "Broke up the fight" is something else.
+_BROKE_UP = r"(?:(?:have|just|finally) )*(?:broken? up|split up|(?:got )?divorced)"
+_PARTINGS = [
+    (regex.compile(before), regex.compile(after))
+    for before, after in (
+        (r"(?:^|[.!“] ?|, )$", rf" and (?:I|the user) {_BROKE_UP}\b(?! (?:the|an?|our|into|to|for)\b)"),
+        (rf"(?:^|[.!“] ?|, )(?:I|The user) {_BROKE_UP} (?:with|from) $", r"(?!['’])"),
+        (r"(?:我|用户|用戶)[和跟与]$", r"(?:已经)?(?:分手|离婚|離婚)了"),
+    )
+]
 _REACH = 60
 
 
@@ -75,6 +85,8 @@ def spoken_of(text: str, known: Iterable[str] = ()) -> list[Spoken]:
             found.append(Spoken(name.text, roles.SELF, basis="stated"))
         elif _MAYBE_OWN_NAME.search(before) and not text.startswith(("'", "’"), name.end):
             found.append(Spoken(name.text, roles.SELF, basis="stated" if " " in name.text else "likely"))
+        elif any(opening.search(before) and rest.match(text, name.end) for opening, rest in _PARTINGS):
+            found.append(Spoken(name.text, "ex", basis="stated"))
         elif (TITLE.match(name.text) and not name.text.startswith("St")) or chinese_names.HONORIFIC.search(name.text):
             found.append(Spoken(name.text, basis="stated"))
         elif is_subject(text, name):
