@@ -60,7 +60,7 @@ class Remembrancer:
             projects=projects.spellings(self.context, project),
             as_of=as_of,
         )
-        return search.recall(self.context, query, wanted, limit, moments=True, excerpts=limit)
+        return search.recall(self.context, query, wanted, limit, moments=True, excerpts=limit, past=True)
 
     def choose(
         self,

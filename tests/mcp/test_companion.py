@@ -80,6 +80,21 @@ def test_saying_something_again_makes_it_the_latest(companion):
     assert contents(companion.recall(query="where do I live")["hits"])[0] == "I live in Lyon"
 
 
+def test_a_question_about_an_earlier_time_finds_replaced_versions(companion):
+    old = companion.remember(content="I live in Leeds", valid_as_of="2021-01-01")
+    new = companion.remember(content="I live in York", valid_as_of="2023-01-01", replaces=old["id"])
+
+    def found(query):
+        return {hit["id"]: (hit.get("status"), hit.get("outdated_by")) for hit in companion.recall(query=query)["hits"]}
+
+    for query in ("Where did I live before?", "Where did I live in 2021?", "我以前住在哪里？"):
+        assert found(query) == {old["id"]: ("superseded", new["id"]), new["id"]: (None, None)}, query
+    for query in ("Where do I live?", "Where did I live in 2024?", "Where do I live before the wedding?"):
+        assert old["id"] not in found(query), query
+    companion.forget(id=new["id"])
+    assert not found("Where did I live before?")
+
+
 def test_a_replaced_memory_is_history_and_hands_on_its_fields(companion):
     old = companion.remember(
         content="I work at Halden", valid_as_of="2023-01-01", type="habit", importance=0.9, tags="job"

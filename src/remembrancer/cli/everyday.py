@@ -104,7 +104,7 @@ def recall(
         if not ctx.embeddings.is_downloaded:
             with suppress(ModelError):
                 ctx.embeddings.model()
-        found, zone = search.recall(ctx, query, wanted, limit, moments=True, excerpts=limit), ctx.zone()
+        found, zone = search.recall(ctx, query, wanted, limit, moments=True, excerpts=limit, past=True), ctx.zone()
 
     def as_json(hit: search.Hit[Any]) -> dict[str, Any]:
         item = hit.item

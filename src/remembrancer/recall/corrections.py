@@ -1,7 +1,8 @@
-"""Puts a memory before the one that it outdates. Only the pair judge says which those are, when they are saved."""
+"""Puts a memory before the one that it outdates. `replaces` or the pair judge says which those are."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from remembrancer.recall.query import Query
 from remembrancer.recall.ranking import Ranked
@@ -18,20 +19,41 @@ _JUST_ABOVE = 0.001
 _LONGEST_CHAIN = 50
 
 
-def newest_versions(tx: Transaction, search: Search, ranked: Sequence[Ranked]) -> dict[str, Ranked]:
-    """By id, the latest memory that outdates each of these, of those that the search may return."""
+def successors(tx: Transaction, replaced: list[Memory], wanted: Filter, since: datetime | None) -> dict[str, str]:
+    """By id, the current version of each of these that still held after `since`, if the filter lets it through."""
+    merged = _merged(tx, [each.id for each in replaced])
+    ends = {
+        each.id: each
+        for each in replaced
+        if each.id not in merged and not (since and each.valid_until and each.valid_until <= since)
+    }
+    for _ in range(_LONGEST_CHAIN):
+        later = tx[Memory].get_many(each.superseded_by_id for each in ends.values() if each.superseded_by_id)
+        if not later:
+            break
+        ends = {key: later.get(each.superseded_by_id or "", each) for key, each in ends.items()}
+    current = set(tx[Memory].ids(matching(wanted), id=[each.id for each in ends.values()])) if ends else set()
+    return {key: each.id for key, each in ends.items() if each.id in current}
+
+
+def newest_versions(
+    tx: Transaction, search: Search, ranked: Sequence[Ranked], replaced: dict[str, str]
+) -> dict[str, Ranked]:
+    """By id, the latest memory that outdates or replaces each of these, of those that the search may return."""
     found = {each.passage.item_id: each for each in ranked}
     later: dict[str, Ranked] = {}
     asked = list(found)
     for _ in range(_LONGEST_CHAIN):
-        links = tx[Proposal].find(other_id=asked, kind="outdated", status="pending") if asked else []
+        guesses = tx[Proposal].find(other_id=asked, kind="outdated", status="pending") if asked else []
+        links = [(each.other_id, each.memory_id) for each in guesses]
+        links += [(each, replaced[each]) for each in asked if each in replaced]
         asked = []
-        for link in links:
-            if link.memory_id not in found and (passages := search.of_item(link.memory_id, limit=1)):
-                found[link.memory_id] = ranked[0].beside(passages[0])
-                asked.append(link.memory_id)
-            if (newer := found.get(link.memory_id)) and _is_later(newer, later.get(link.other_id)):
-                later[link.other_id] = newer
+        for old, new in links:
+            if new not in found and (passages := search.of_item(new, limit=1)):
+                found[new] = ranked[0].beside(passages[0])
+                asked.append(new)
+            if (newer := found.get(new)) and _is_later(newer, later.get(old)):
+                later[old] = newer
 
     def newest(each: Ranked) -> Ranked:
         for _ in range(_LONGEST_CHAIN):
@@ -53,6 +75,16 @@ def newer_first(ranked: list[Ranked], newest: dict[str, Ranked], query: Query) -
     return sorted(lifted.values(), key=lambda each: -each.log_odds)
 
 
+def older_beside(ranked: list[Ranked], replaced: dict[str, str]) -> list[Ranked]:
+    """Best first. If the current version bears on a question about the past, so does the one that it replaced."""
+    log_odds = {each.passage.item_id: each.log_odds for each in ranked}
+    for older in ranked:
+        newer = replaced.get(older.passage.item_id, "")
+        if newer in log_odds and (lift := log_odds[newer] - _JUST_ABOVE - older.log_odds) > 0:
+            older.adjust("earlier", lift)
+    return sorted(ranked, key=lambda each: -each.log_odds)
+
+
 def behind_outdated(tx: Transaction, message_ids: list[str], wanted: Filter) -> dict[str, str]:
     """For the lines that a replaced or outdated memory came from, the memory that took its place."""
     cited = tx[Citation].find(message_id=message_ids) if message_ids else []
@@ -62,13 +94,17 @@ def behind_outdated(tx: Transaction, message_ids: list[str], wanted: Filter) -> 
         each.other_id: each.memory_id for each in tx[Proposal].find(other_id=ids, kind="outdated", status="pending")
     }
     later |= {each.id: each.superseded_by_id for each in tx[Memory].find(id=ids) if each.superseded_by_id}
-    # A memory that was merged into a repeat of itself is not outdated.
-    for merged in tx[Proposal].find(other_id=ids, kind=["repeat", "merge"], status="approved"):
-        later.pop(merged.other_id, None)
+    for merged in _merged(tx, ids):
+        later.pop(merged, None)
     standing = set(
         tx[Memory].ids(matching(replace(wanted, statuses=("active", "superseded"))), id=list(later.values()))
     )
     return {each.message_id: later[each.memory_id] for each in cited if later.get(each.memory_id) in standing}
+
+
+def _merged(tx: Transaction, ids: list[str]) -> set[str]:
+    """A memory that was merged into a repeat of itself is not outdated."""
+    return {each.other_id for each in tx[Proposal].find(other_id=ids, kind=["repeat", "merge"], status="approved")}
 
 
 def _is_later(one: Ranked, other: Ranked | None) -> bool:

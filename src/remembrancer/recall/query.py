@@ -24,6 +24,14 @@ _OPENING, _CLOSE = 200, 400
 _EDGE_SENTENCES = 3
 _DEFINITION_CHARACTERS = 200
 _PAST_TENSE = re.compile(r"\b(?:did|was|were|had|happened)(?:n.t)?\b|[了过過]", re.IGNORECASE)
+# Not "before the flight" or "出发之前", which only put two things in order.
+_EARLIER = re.compile(
+    r"\b(?:previous(?:ly)?|former(?:ly)?|originally|in the past|back then|(?:I|we|you|he|she|they) used to"
+    r"|did(?:n.t)? (?:\w+ ){1,3}used? to|(?:my|our|his|her|their) (?:old|last (?:job|address|home|flat|dose)))\b"
+    r"|\b(?:did|was|were|had)\b[^.?!]{0,80}\b(?:before|earlier|prior to)\b"
+    r"|(?:^|[我你他她们們，。])(?:以前|之前)|(?:以前|之前)[的是住在]|从前|從前|曾经|曾經|原来|原來|原先|上一[份个個任家]",
+    re.IGNORECASE,
+)
 _LONGEST_AHEAD = timedelta(days=32)
 
 
@@ -41,6 +49,11 @@ class Query:
     def identifiers(self) -> list[str]:
         """The terms that only an exact match will do for: numbers, codes and hashes."""
         return [term for term in self.terms if term not in self.date_terms and any(map(str.isdigit, term))]
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether it asks how things used to be, without saying when."""
+        return _EARLIER.search(self.text) is not None
 
     @property
     def is_bare(self) -> bool:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Generic, TypeVar
 
@@ -51,6 +51,7 @@ class Retrieval:
     def __init__(
         self, ctx: Context, tx: Transaction, wanted: Filter, query: Query, embedded: Embedded | None, notice: str | None
     ) -> None:
+        self._now = ctx.now()
         stored = tx.index.model()
         is_usable = embedded and stored and embedded.model.made(stored) and embedded.model.scale.is_meaningful
         self.embedded = embedded if is_usable else None
@@ -58,6 +59,7 @@ class Retrieval:
         self.tx, self._wanted = tx, wanted
         self._related = related_names(tx, wanted, query)
         self._newest: dict[str, Ranked] = {}
+        self._replaced: dict[str, str] = {}
         self.query = query
         # After a large import, lines wait to be compared with what is forgotten. Until then they might repeat it.
         self._screened = judging_queries.screened_lines(tx) if ctx.embeddings.judges.loaded else None
@@ -77,6 +79,21 @@ class Retrieval:
         search = self.search(kinds, only) if limit else None
         return rank(gather(search, self.query, self.embedded, self._related, limit)) if search else []
 
+    def best_with_past(self, kinds: Sequence[Kind], limit: int) -> list[Ranked]:
+        """As `best`. A question about an earlier time also gets the versions that have been replaced since."""
+        query, wanted = self.query, self._wanted
+        since = min((each.start for each in query.periods if each.end <= self._now), default=None)
+        if not (limit and (since or query.looks_back)) or wanted.as_of or wanted.statuses != ("active",):
+            return self.best(kinds, limit)
+        search = Search(self.tx, replace(wanted, statuses=("active", "superseded")), kinds)
+        ranked = rank(gather(search, query, self.embedded, self._related, limit)) if search else []
+        old = self.tx[Memory].find(id=[each.passage.item_id for each in ranked], status="superseded") if ranked else []
+        if not old:
+            return ranked
+        self._replaced = corrections.successors(self.tx, old, wanted, None if query.looks_back else since)
+        left_out = {each.id for each in old} - self._replaced.keys()
+        return corrections.older_beside([e for e in ranked if e.passage.item_id not in left_out], self._replaced)
+
     def search(self, kinds: Sequence[Kind], only: Condition | None) -> Search:
         if self._screened and "message" in kinds:
             only = only & self._screened if only else self._screened
@@ -86,8 +103,9 @@ class Retrieval:
         """The first `limit`, in the order that the memories' bearing on each other gives them."""
         links.boost(self.tx, self.query, ranked)
         ranked = sorted(ranked, key=lambda each: -each.log_odds)[:limit]
-        if ranked and self.tx[Proposal].count(other_id=[each.passage.item_id for each in ranked]):
-            self._newest = corrections.newest_versions(self.tx, Search(self.tx, self._wanted, ["memory"]), ranked)
+        if ranked and (self._replaced or self.tx[Proposal].count(other_id=[each.passage.item_id for each in ranked])):
+            search = Search(self.tx, self._wanted, ["memory"])
+            self._newest = corrections.newest_versions(self.tx, search, ranked, self._replaced)
         return corrections.newer_first(ranked, self._newest, self.query)[:limit]
 
     def hits(self, ranked: Sequence[Ranked]) -> list[Hit[Searchable]]:

@@ -48,6 +48,7 @@ def recall(
     moments: bool = False,
     excerpts: int = 0,
     every_line: bool = False,
+    past: bool = False,
     asked_at: datetime | None = None,
     track: bool = True,
     patience: float = RECALL_PATIENCE_SECONDS,
@@ -55,10 +56,12 @@ def recall(
     """The best hits, and none if nothing is relevant.
 
     Dates in the text are read from `asked_at`, by default now. With `track`, the hits count as used. With
-    `every_line`, the excerpts include the lines behind learned memories that are hits.
+    `every_line`, the excerpts include the lines behind learned memories that are hits. With `past`, a question about
+    an earlier time also finds replaced versions.
     """
     with open_retrieval(ctx, text, wanted, asked_at, patience) as retrieval:
-        ranked = retrieval.best(["memory", "moment"] if moments else ["memory"], limit)
+        find = retrieval.best_with_past if past else retrieval.best
+        ranked = find(["memory", "moment"] if moments else ["memory"], limit)
         leaders = [each.passage.item_id for each in ranked[: links.LINKED_HITS]]
         ranked = retrieval.arranged(ranked, limit)
         hits = retrieval.hits([each for each in ranked if each.score >= min_score])

@@ -76,7 +76,7 @@ def recall(
         projects=projects.spellings(call.ctx, project),
         as_of=call.time("as_of", as_of, until=True),
     )
-    found = search.recall(call.ctx, query, wanted, k, min_score=min_score, moments=True, excerpts=k)
+    found = search.recall(call.ctx, query, wanted, k, min_score=min_score, moments=True, excerpts=k, past=True)
     words = [
         {"term": each.term, "definition": each.definition} for each in glossary.used_in(call.ctx, query, namespace)
     ]
