@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 from remembrancer.context import Context
 from remembrancer.memory.conversations import discretion, reversals
@@ -63,19 +64,30 @@ class _Choice:
         statements = self._statements(memories)
         # What was given before still competes, so that its absence promotes nothing worse.
         found = [each for each in (*memories, *statements, *self._asked_for()) if self._is_enough(each)]
-        found = sorted([*found, *self._references(), *self._explanations()], key=lambda each: -each.fit)
+        found = sorted(
+            [*found, *self._references(), *self._explanations([*memories, *statements])], key=lambda each: -each.fit
+        )
         hits = [each.hit for each in found if each.fit >= found[0].fit - _CLOSE_BEHIND]
         hits = [current for hit in hits if (current := self._current(hit)) and self._is_discreet(current)]
         if not (self.judges and hits):
             return hits
         later = [each.hit for each in statements if self._is_discreet(each.hit)]
         later += [current for each in memories if (current := self._current(each.hit))]
+        later += reversals.spelled_out(self._retrieval.tx, self.judges, later)
         return reversals.as_they_stand(self.ctx, hits, later)
 
     def _memories(self) -> list[Match]:
         suitable = self._in_project & allowed(discretion.IN_THE_PROJECT)
         suitable |= equal(project="") & allowed(discretion.ANYWHERE)
-        return self.search.best(["memory"], suitable & session_queries.NO_REFERENCE, MOST_ITEMS)
+        suitable |= equal(project="", memory_type="procedural") & allowed(discretion.PERHAPS_A_TASTE)
+        found = self.search.best(["memory"], suitable & session_queries.NO_REFERENCE, 2 * MOST_ITEMS)
+        return list(islice((each for each in found if self._belongs_here(each.hit.item)), MOST_ITEMS))
+
+    def _belongs_here(self, memory: Searchable) -> bool:
+        assert isinstance(memory, Memory)
+        if memory.project:
+            return discretion.admits(discretion.IN_THE_PROJECT, memory)
+        return discretion.suits_any_project(self.judges, memory)
 
     def _statements(self, memories: list[Match]) -> list[Match]:
         """What the person said in the project, and the nightly pass has not made a memory of."""
@@ -106,19 +118,37 @@ class _Choice:
         found = self.search.best(["memory"], suitable & ~session_queries.NO_REFERENCE, MOST_ITEMS)
         return [each._replace(hit=self._excerpt(each.hit)) for each in found if _answers(each)][:2]
 
-    def _explanations(self) -> list[Match]:
+    def _explanations(self, decisions: list[Match]) -> list[Match]:
         """An earlier reply that answers the prompt, or that settled the cause of what it is about."""
         for match in self.search.best(["message"], self._in_project & session_queries.but_for(self.seen), MOST_ITEMS):
-            line = match.hit.item
-            assert isinstance(line, Message)
-            if line.role == "assistant" and self._wants_answer and _answers(match):
-                return [match._replace(hit=self._excerpt(match.hit))]
-            # A reply seldom repeats what it was asked, so it is also found by its prompt.
-            reply = line if line.role == "assistant" else session_queries.reply_to(self._retrieval.tx, line)
-            is_close = match.fit >= _DOUBTFUL_FIT and _answers(match)
-            if reply and is_close and (span := self._conclusion(reply.content)):
-                return [match._replace(hit=replace(match.hit, item=reply, span=span))]
+            if _answers(match) and (reply := self._reply(match)) and not self._is_overtaken(reply, decisions):
+                return [reply]
         return []
+
+    def _reply(self, match: Match) -> Match | None:
+        line = match.hit.item
+        assert isinstance(line, Message)
+        if line.role == "assistant" and self._wants_answer:
+            return match._replace(hit=self._excerpt(match.hit))
+        # A reply seldom repeats what it was asked, so it is also found by its prompt.
+        reply = line if line.role == "assistant" else session_queries.reply_to(self._retrieval.tx, line)
+        if not (reply and self.judges and (self._looks_back or match.fit >= _DOUBTFUL_FIT)):
+            return None
+        if reply is not line and discretion.gives_away(self.judges, line.content, reply.content):
+            return None
+        hit = replace(match.hit, item=reply, span=(0, len(reply.content)))
+        if span := self._conclusion(reply.content):
+            return match._replace(hit=replace(hit, span=span))
+        return match._replace(hit=self._excerpt(hit)) if self._looks_back else None
+
+    def _is_overtaken(self, reply: Match, decisions: list[Match]) -> bool:
+        """A reply tells how things stood then, so it yields to anything later on the matter, even if given before."""
+        rivals = [*decisions, *(each for each in self._replies if each.fit >= reply.fit - _CLOSE_BEHIND)]
+        return any(_answers(each) and each.hit.item.about_at > reply.hit.item.about_at for each in rivals)
+
+    @cached_property
+    def _replies(self) -> list[Match]:
+        return self.search.best(["message"], self._in_project & equal(role="assistant"), 2 * MOST_ITEMS)
 
     def _conclusion(self, reply: str) -> tuple[int, int] | None:
         """Where it settles something, such as the cause of a bug, with the sentence after that."""
@@ -146,8 +176,7 @@ class _Choice:
             return None if hit.outdated_by else hit
         if (newest := reversals.newest_version(self._retrieval.tx, hit.item)) is hit.item:
             return hit
-        allowances = discretion.IN_THE_PROJECT if newest.project else discretion.ANYWHERE
-        return as_hit(newest) if self._asks_about_life or discretion.admits(allowances, newest) else None
+        return as_hit(newest) if self._asks_about_life or self._belongs_here(newest) else None
 
     def _is_discreet(self, hit: Hit[Searchable]) -> bool:
         """Lines, and the later parts of long memories, have no stored judgement of their privacy."""
@@ -178,6 +207,12 @@ class _Choice:
     @property
     def _asks_for_the_past(self) -> bool:
         return self._retrieval.intent is not None and self._retrieval.intent.recall >= _ASKS_FOR_THE_PAST
+
+    @property
+    def _looks_back(self) -> bool:
+        """Whether what was answered to a like prompt is wanted, whatever it holds."""
+        intent = self._retrieval.intent
+        return self.is_error or (self._wants_answer and intent is not None and intent.recall >= 0.5)
 
     @property
     def _wants_answer(self) -> bool:

@@ -9,11 +9,14 @@ from remembrancer.models.judging.judges import Judgement, Judges
 from remembrancer.records.filters import Allowance
 from remembrancer.records.items import Memory
 from remembrancer.text.private import OMITTED
+from remembrancer.text.quoting import unquote
 from remembrancer.text.sentences import sentences
 
 _DELICATE = 0.5
 # Of memories with no project: how assistants should work, and technical tastes.
 ANYWHERE: Sequence[Allowance] = (Allowance(("assistant", "tech"), private_below=0.3),)
+# A taste in code is often judged to be about a project. `is_taste` tells the two apart.
+PERHAPS_A_TASTE: Sequence[Allowance] = (Allowance(("project",), private_below=0.3),)
 # A project's name on a memory is evidence that it is work, but no proof.
 IN_THE_PROJECT: Sequence[Allowance] = (
     Allowance(("project", "tech", "assistant", "work", "plans", "events", "other"), private_below=0.5),
@@ -21,6 +24,7 @@ IN_THE_PROJECT: Sequence[Allowance] = (
 )
 _PLAINLY_CODE = (Allowance(("project", "tech"), private_below=0.5),)
 _SURELY_PRIVATE = 0.9
+_TASTE_SENTENCES = 4
 # A longer reply says enough to be judged by its own sentences.
 _TELLING_BYTES = 200
 
@@ -29,6 +33,18 @@ def admits(allowances: Sequence[Allowance], judged: Memory | Judgement) -> bool:
     if isinstance(judged, Memory) and not judged.judged:
         return False
     return any(each.admits(judged.topic, judged.private, judged.sensitive) for each in allowances)
+
+
+def is_taste(judges: Judges | None, memory: Memory) -> bool:
+    """A way of working that is told of the person. Some project's rule is one too, but reads as a decision."""
+    if judges is None or memory.memory_type != "procedural" or not admits(PERHAPS_A_TASTE, memory):
+        return False
+    [roles] = judges.sentences([sentences(unquote(memory.content).words)[:_TASTE_SENTENCES]])
+    return bool(roles) and all(each["fact"] >= 0.5 for each in roles)
+
+
+def suits_any_project(judges: Judges | None, memory: Memory) -> bool:
+    return admits(ANYWHERE, memory) or is_taste(judges, memory)
 
 
 def is_work(judges: Judges, text: str) -> bool:

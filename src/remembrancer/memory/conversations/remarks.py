@@ -30,6 +30,8 @@ _LONGEST = 500
 _LONGEST_CONTEXT = 200
 # A shorter opening, such as "Yes!", does not say what the next sentence is about.
 _TELLING_BYTES = 20
+# A decision this short, such as "Scrap that, use Valkey", seldom names what it is about.
+_TERSE_BYTES = 40
 # One word alone states nothing. In a script without spaces, each pair of characters counts as one.
 _WORD = regex.compile(rf"[{UNSEGMENTED}]{{1,2}}|\p{{L}}+")
 
@@ -44,6 +46,10 @@ class Remark:
     # The line before the message, and its sentence that this cannot be understood without.
     answers: Message | None = None
     prompt: str = ""
+
+    @property
+    def is_terse_decision(self) -> bool:
+        return self.is_decision and bool(self.message.project) and len(self.message.content.encode()) < _TERSE_BYTES
 
     @property
     def text(self) -> str:
@@ -87,7 +93,7 @@ def remarks(tx: Transaction, message: Message) -> list[Remark]:
             is_introduced = before and before.chance < WORTH_KEEPING and _follows(message, before.span, sentence.span)
             if sentence.leans or is_introduced:
                 remark = _with_sentence_before(remark)
-            is_brief = len(remark.text.encode()) < _TELLING_BYTES
+            is_brief = len(remark.text.encode()) < _TELLING_BYTES or remark.is_terse_decision
             standing = _with_line_before(tx, remark, leans=sentence.leans) if sentence.leans or is_brief else remark
             if standing and len(_WORD.findall(f"{standing.prompt} {standing.text}")) > 1:
                 found.append(standing)
@@ -121,10 +127,11 @@ def _with_line_before(tx: Transaction, remark: Remark, *, leans: bool) -> Remark
     if not opens or not (line := night_queries.line_before(tx, message)):
         return remark
     # Whatever the judge makes of them, a few words after a question are its answer.
-    if not leans and not ends_in_question(line.content):
-        return remark
+    is_answer = leans or ends_in_question(line.content)
     if not line.is_current or asks_to_forget(line):
-        return None
+        return None if is_answer else remark
+    if not (is_answer or remark.is_terse_decision):
+        return remark
     ending = [each for each in sentences(own_words(line.content))[-3:] if _is_quotable(each, _LONGEST_CONTEXT)]
     prompts = [each for each in ending if ends_in_question(each)] or ending
     return replace(remark, answers=line, prompt=prompts[-1]) if prompts else remark

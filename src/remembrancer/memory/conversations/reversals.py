@@ -5,15 +5,19 @@ from contextlib import suppress
 
 from remembrancer.context import Context
 from remembrancer.errors import ModelError
-from remembrancer.memory.conversations.remarks import noted, remarks
+from remembrancer.memory.conversations import discretion
+from remembrancer.memory.conversations.remarks import Remark, noted, remarks
 from remembrancer.memory.forgetting.asking import asks_to_forget
 from remembrancer.memory.judging.relations import OUTDATES
+from remembrancer.models.judging.judges import Judges
 from remembrancer.recall.search import Hit
 from remembrancer.records.items import Memory, Message, Searchable
 from remembrancer.records.review import Proposal
 from remembrancer.storage.index.indexer import decode_vectors
+from remembrancer.storage.queries import session_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.quoting import unquote
+from remembrancer.text.sentences import sentence_spans
 
 _Pair = tuple[Hit[Searchable], Hit[Searchable]]
 
@@ -41,6 +45,24 @@ def stated_in(tx: Transaction, line: Message) -> list[Hit[Searchable]]:
 def perhaps_stated_in(line: Message) -> list[Hit[Searchable]]:
     """The sentences that may be decisions or only instructions, such as "Let's go with Redis"."""
     return [] if asks_to_forget(line) else [Hit(line, each.span, each.chance, {}) for each in noted(line)]
+
+
+def remarks_behind(tx: Transaction, item: Searchable) -> list[Remark]:
+    """Those of a line, or those that a learned memory quotes."""
+    if isinstance(item, Message):
+        return remarks(tx, item)
+    lines = tx[Message].get_many(item.source_message_ids) if isinstance(item, Memory) and item.derived else {}
+    return [each for line in lines.values() for each in remarks(tx, line) if each.text in item.content]
+
+
+def spelled_out(tx: Transaction, judges: Judges, hits: Sequence[Hit[Searchable]]) -> list[Hit[Searchable]]:
+    """How the replies to the terse decisions among these begin. That names what the person did not."""
+    lines = [each.message for hit in hits for each in remarks_behind(tx, hit.item) if each.is_terse_decision]
+    replies = [reply for line in lines if (reply := session_queries.reply_to(tx, line))]
+    openings: list[Hit[Searchable]] = [
+        Hit(reply, (0, spans[-1][1]), 1, {}) for reply in replies if (spans := sentence_spans(reply.content)[:2])
+    ]
+    return [each for each in openings if discretion.without_private_talk(judges, each.passage) == each.passage]
 
 
 def as_they_stand(
