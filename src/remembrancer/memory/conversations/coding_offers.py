@@ -1,5 +1,6 @@
 """Which items are added to a coding prompt. Most prompts get none."""
 
+import math
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -64,9 +65,11 @@ class _Choice:
         statements = self._statements(memories)
         # What was given before still competes, so that its absence promotes nothing worse.
         found = [each for each in (*memories, *statements, *self._asked_for()) if self._is_enough(each)]
-        found = sorted(
-            [*found, *self._references(), *self._explanations([*memories, *statements])], key=lambda each: -each.fit
-        )
+        found += self._references()
+        # A prompt that was typed before fits perfectly, which must not let its reply push out a real answer.
+        ceiling = max((each.fit for each in found if _answers(each)), default=math.inf)
+        found += [each._replace(fit=min(each.fit, ceiling)) for each in self._explanations([*memories, *statements])]
+        found.sort(key=lambda each: -each.fit)
         hits = [each.hit for each in found if each.fit >= found[0].fit - _CLOSE_BEHIND]
         hits = [current for hit in hits if (current := self._current(hit)) and self._is_discreet(current)]
         if not (self.judges and hits):
