@@ -145,6 +145,18 @@ def test_the_reply_names_what_is_still_in_sight(sqlite_home):
     }
 
 
+def test_sharing_the_persons_name_or_being_short_is_not_touching_the_matter(sqlite_home):
+    ctx = sqlite_home.context()
+    for text in ("The user's name is Nadia Shen.", "Nadia lives in Leeds.", "Nadia's birthday is 14 March."):
+        save(ctx, text)
+    related = save(ctx, "Never bring up Nadia's weight or dieting.")
+    say(ctx, "No stew. My brother is waiting outside with the horses.")
+
+    done = lifecycle.forget(ctx, save(ctx, "Nadia had an eating disorder at university.").id)
+
+    assert [each.item.id for each in done.still_mentioned] == [related.id]
+
+
 def test_a_line_that_the_person_brought_back_is_not_hidden_again(ctx):
     [line] = say(ctx, "My dentist is Dr Okoro.")
     lifecycle.forget(ctx, (memory := save(ctx, "The user's dentist is Dr Okoro")).id)

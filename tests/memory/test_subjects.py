@@ -87,3 +87,33 @@ def test_a_subject_that_is_empty_or_is_most_of_the_store_is_refused(sqlite_home)
 
     assert subjects.forget(ctx, "my parrot").run_id is None
     assert len(rows(ctx, Memory, status="active")) == 12
+
+
+def test_lines_that_only_share_a_mood_with_a_subject_stay(sqlite_home):
+    ctx = sqlite_home.context()
+    say(ctx, "I'm staying with my best friend Orla for a few days. She's a midwife.", "Who are you?")
+    save(ctx, "Callum and I broke up yesterday. Four years, gone.")
+
+    assert subjects.forget(ctx, "Callum").hidden_messages == 0
+
+
+def test_the_list_has_what_each_save_hides_besides(sqlite_home):
+    ctx = sqlite_home.context()
+    lines = say(ctx, "Peanuts make my throat swell up.", "AI: Avoid peanuts, then.", "I play the cello.")
+    save(ctx, "Daniel cooked satay. The user is allergic to peanuts.")
+
+    listed = {each.item.id for each in subjects.find(ctx, "Daniel").about if each.kind == "message"}
+    subjects.forget(ctx, "Daniel")
+
+    assert listed == {each.id for each in lifecycle.hidden_messages(ctx)} == {each.id for each in lines[:2]}
+
+
+def test_the_reply_says_that_a_boundary_goes_with_its_subject(sqlite_home):
+    ctx = sqlite_home.context()
+    boundary = save(ctx, "Do not mention Daniel", type="boundary")
+
+    notice = sqlite_home.client("companion", ctx).forget(about="Daniel")["notice"]
+
+    assert boundary.id in notice
+    assert "Daniel" not in notice
+    assert lifecycle.restore(ctx, boundary.id).is_current

@@ -1,7 +1,7 @@
 """Whether a sentence says a forgotten thing in other words. Hiding can be undone, so doubt counts as yes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,17 +15,21 @@ from remembrancer.models.judging import readings
 from remembrancer.models.judging.judges import Relation
 from remembrancer.models.judging.readings import Reader
 from remembrancer.records.items import Message, Searchable
+from remembrancer.text.indexing.stopwords import STOP_WORDS
+from remembrancer.text.indexing.terms import terms
 from remembrancer.text.pronouns import in_third_person
 
 # Chosen on the `dev` batches; `benchmarks/same_fact.py` measures the result.
 _SAME, _CORRECTS = 0.1, 0.5
 # The judge tends to take a long retelling for news. Lengths are in bytes.
 _SAME_IF_LONG, _CORRECTS_IF_LONG, _LONG = 0.05, 0.85, 50
+# The judge gives a weak verdict to many a line that only has the same mood, so that counts only between close texts.
+_WEAK, _CLOSE_IF_WEAK = 0.2, 0.86
 # Closeness is the cosine, at about 0.7 for unrelated texts, and this much more for holding all of a statement's terms.
 FOR_TERMS = 0.2
 # The judge was taught on texts that are close, and errs on those that are not.
 _WORTH_JUDGING = 0.79
-_TOUCHES = 0.75
+TOUCHES = 0.75
 # Saves are worded more alike than talk is.
 SAVE_TOUCHES = 0.79
 _ECHOES = 0.78
@@ -49,6 +53,10 @@ class Likeness(NamedTuple):
 
     @property
     def repeats(self) -> bool:
+        # A line such as "Who are you?" states nothing, and the judge finds it like any other fragment.
+        is_weak = self.relation.same < _WEAK or STOP_WORDS.issuperset(terms(self.said.text))
+        if is_weak and self.closeness < _CLOSE_IF_WEAK:
+            return False
         is_long = len(self.said.text.encode(errors="replace")) >= _LONG
         same, corrects = (_SAME_IF_LONG, _CORRECTS_IF_LONG) if is_long else (_SAME, _CORRECTS)
         return self.relation.same >= same and self.relation.outdates < corrects
@@ -89,7 +97,7 @@ def close_pairs(
         shares = [len(held.intersection(one.terms)) / max(len(one.terms), 1) for one in forgotten]
         closeness = vectors @ known[each.text] + FOR_TERMS * np.array(shares)
         nearest = np.argsort(-closeness)[:_JUDGED_AGAINST]
-        pairs += [(forgotten[at], each, float(closeness[at])) for at in nearest if closeness[at] >= _TOUCHES]
+        pairs += [(forgotten[at], each, float(closeness[at])) for at in nearest if closeness[at] >= TOUCHES]
     return pairs
 
 
@@ -102,6 +110,28 @@ def judge(reader: Reader, pairs: Sequence[tuple[Statement, Said, float]]) -> lis
         Likeness(statement.cause_id, said, closeness, relations.get(at, _DISTINCT))
         for at, (statement, said, closeness) in enumerate(pairs)
     ]
+
+
+def without_names(
+    reader: Reader, forgotten: Sequence[Statement], near: Sequence[Likeness], names: Collection[str]
+) -> list[Likeness]:
+    """Measure again those that hold one of the person's own names, which makes any two facts about them close."""
+    if not names:
+        return list(near)
+    # Scripts without spaces run on from a name, so only a Latin letter next to it makes it part of another word.
+    either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    named = re.compile(rf"(?<![A-Za-z])(?:{either})(?![A-Za-z])(?:['’]s)?")
+    texts = [each.text for each in forgotten if each.vector]
+    again = [each for each in near if named.search(each.said.text)] if any(map(named.search, texts)) else []
+    if not again:
+        return list(near)
+    bare = [named.sub("", text).strip() for text in texts]
+    stated = [Statement("", text, "", (), sorted(statements.marks(text))) for text in bare]
+    said = {each.said: each.said._replace(speaker="", text=named.sub("", each.said.text).strip()) for each in again}
+    closeness: dict[Said, float] = {}
+    for _, one, value in close_pairs(reader, with_vectors(reader, stated), list(said.values())):
+        closeness[one] = max(value, closeness.get(one, 0))
+    return [each._replace(closeness=closeness.get(said[each.said], 0)) if each.said in said else each for each in near]
 
 
 def echoes(reader: Reader, prompt: Message, reply: Message) -> bool:

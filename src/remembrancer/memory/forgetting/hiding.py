@@ -25,6 +25,18 @@ from remembrancer.text.sources import weight
 def conceal(ctx: Context, tx: Transaction, items: Sequence[Searchable], cause_id: str) -> ByNamespace:
     """Hide the messages that the items came from, and their exact repeats. Returns what the items state."""
     forgotten, own = fingerprints.stated(ctx, tx, items, cause_id), [item.id for item in items]
+    for namespace, stated in forgotten.items():
+        _screen_diary(tx, Matcher(stated), outlived_days(tx, namespace))
+    hide(ctx, tx, cause_id, sources_and_repeats(ctx, tx, items, forgotten), own)
+    cited = [each for item in items if isinstance(item, Memory) for each in item.source_message_ids]
+    diary_writing.invalidate(ctx, tx, items, gone=cited)
+    return forgotten
+
+
+def sources_and_repeats(
+    ctx: Context, tx: Transaction, items: Sequence[Searchable], forgotten: ByNamespace
+) -> list[Said]:
+    """The sentences that the items came from, and those that repeat exactly what they state."""
     said = [whole(item) for item in items if isinstance(item, Message)]
     for item in (each for each in items if isinstance(each, Memory)):
         for message in citations.cited_by(ctx, tx, item):
@@ -34,16 +46,19 @@ def conceal(ctx: Context, tx: Transaction, items: Sequence[Searchable], cause_id
         wanted = [terms(text) for each in stated for text in (each.text, *statements.codes(each.text))]
         near = lifecycle_queries.searchable(tx, lifecycle_queries.holding_all(tx, namespace, wanted))
         said += [one for each in near if may_hide(each) for _, one in matcher.repeats(statements.said_in(each))]
-        _screen_diary(tx, matcher, outlived_days(tx, namespace))
-    hide(ctx, tx, cause_id, said, own)
-    cited = [each for item in items if isinstance(item, Memory) for each in item.source_message_ids]
-    diary_writing.invalidate(ctx, tx, items, gone=cited)
-    return forgotten
+    return said
 
 
 def hide(ctx: Context, tx: Transaction, cause_id: str, said: Iterable[Said], own: Iterable[str] = ()) -> None:
     """Hide the items that hold these sentences, the replies that repeat them, and what was learned from them."""
-    tx, pieces = tx.for_run(None), defaultdict[str, list[Said]](list)
+    put(ctx, tx, cause_id, reach(ctx, tx, cause_id, said, own))
+
+
+def reach(
+    ctx: Context, tx: Transaction, cause_id: str, said: Iterable[Said], own: Iterable[str] = ()
+) -> list[Searchable]:
+    """What `hide` takes. Nothing is changed."""
+    pieces = defaultdict[str, list[Said]](list)
     for each in said:
         pieces[each.item_id].append(each)
     spared = {each.item_id for each in tx[Sparing].find(item_id=list(pieces), cause_id=cause_id)}
@@ -64,7 +79,7 @@ def hide(ctx: Context, tx: Transaction, cause_id: str, said: Iterable[Said], own
             if repeats_a_word(reply, " ".join(texts) or message.content):
                 found[reply.id] = reply
     own = {cause_id, *own}
-    put(ctx, tx, cause_id, [each for each in found.values() if each.id not in own])
+    return [each for each in found.values() if each.id not in own]
 
 
 def put(ctx: Context, tx: Transaction, cause_id: str, items: Sequence[Searchable]) -> None:

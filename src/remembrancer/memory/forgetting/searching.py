@@ -16,10 +16,12 @@ from remembrancer.memory.forgetting.statements import Said, Statement
 from remembrancer.models.judging.judges import Judges
 from remembrancer.models.judging.readings import Reader
 from remembrancer.records.forgetting import Watch
-from remembrancer.records.items import Item, Message, Searchable, Word
+from remembrancer.records.graph import Naming
+from remembrancer.records.items import Item, Memory, Message, Searchable, Word
 from remembrancer.storage.queries import lifecycle_queries, log_queries
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.indexing.terms import terms
+from remembrancer.text.roles import SELF
 
 MOST_MENTIONS = 5
 _PATIENCE_SECONDS = 20.0
@@ -83,7 +85,9 @@ def find(ctx: Context, judges: Judges, namespace: str, forgotten: Sequence[State
         if sum(each is None or hiding.may_hide(each) for each in repeating) <= _FRUITFUL * width:
             break
     items = [nearby.items.get(item_id) for item_id in {each.item_id for each in found.repeats}]
-    found.repeats += echoing_replies(ctx, Reader(judges), [each for each in items if isinstance(each, Message)])
+    reader = Reader(judges)
+    found.repeats += echoing_replies(ctx, reader, [each for each in items if isinstance(each, Message)])
+    found.near = comparing.without_names(reader, forgotten, found.near, _own_names(ctx, namespace))
     return found
 
 
@@ -146,22 +150,42 @@ def before_erasing(ctx: Context, stated: ByNamespace, sources: Sequence[Message]
     return None
 
 
+def foresee(ctx: Context, item: Searchable, *, reworded: bool) -> list[Searchable]:
+    """What forgetting it would hide, by the same steps. Without `reworded`, the model is not asked."""
+    with ctx.read() as tx:
+        stated = fingerprints.stated(ctx, tx, [item], item.id)
+        exact = hiding.reach(ctx, tx, item.id, hiding.sources_and_repeats(ctx, tx, [item], stated))
+    found = before_erasing(ctx, stated, [each for each in exact if isinstance(each, Message)]) if reworded else None
+    with ctx.read() as tx:
+        return exact + hiding.reach(ctx, tx, item.id, [one for each in (found or {}).values() for one in each.repeats])
+
+
 def still_mentioned(ctx: Context, near: Iterable[Likeness]) -> list[Mention]:
     """The closest few that are still in sight."""
     touching = sorted(near, key=lambda each: (each.said.is_whole, -each.closeness - each.relation.same))
     best: dict[str, Likeness] = {}
     for each in touching:
-        best.setdefault(each.said.item_id, each)
+        # A bare "hello" is somewhat close to everything, also as one sentence of a longer message.
+        if each.closeness >= (comparing.TOUCHES if len(terms(each.said.text)) > 1 else comparing.SAVE_TOUCHES):
+            best.setdefault(each.said.item_id, each)
     with ctx.read() as tx:
         items: list[Item] = [*lifecycle_queries.searchable(tx, list(best)), *tx[Word].find(id=list(best))]
     mentions = {
         item.id: Mention(item, best[item.id].said.text)
         for item in items
-        # A bare "hello" is somewhat close to everything.
-        if (isinstance(item, Message) and len(terms(item.content)) > 1)
-        or best[item.id].closeness >= comparing.SAVE_TOUCHES
+        if isinstance(item, Message) or best[item.id].closeness >= comparing.SAVE_TOUCHES
     }
     return [mentions[each] for each in best if each in mentions and mentions[each].is_in_sight][:MOST_MENTIONS]
+
+
+def _own_names(ctx: Context, namespace: str) -> set[str]:
+    """What the person is called in this namespace, in full and by each part."""
+    with ctx.read() as tx:
+        namings = tx[Naming].find(role=SELF)
+        here = tx[Memory].ids(id=[each.memory_id for each in namings], namespace=namespace)
+    return {
+        part for each in namings if each.name and each.memory_id in here for part in (each.name, *each.name.split())
+    }
 
 
 def _compared(judges: Judges, forgotten: Sequence[Statement], said: Sequence[Said], stored: Vectors) -> list[Likeness]:

@@ -12,12 +12,17 @@ from remembrancer.memory import lookup, runs
 from remembrancer.memory.forgetting import hiding, searching, topics
 from remembrancer.memory.forgetting.searching import Mention
 from remembrancer.memory.lifecycle import erasing, states, versions
-from remembrancer.records.items import Item, Memory, Message, Moment, Word
+from remembrancer.records.items import Item, Memory, Message, Moment, Searchable, Word
 from remembrancer.storage.transaction import Transaction
 from remembrancer.text.clean import clean_text
 
 RUN_KIND = "forgetting"
 ONLY_NAMED = "The model is not ready, so only what names the subject was found. Do this again once it is."
+_BOUNDARY_GOES = (
+    "Forgetting this subject also takes the boundaries that were set about it ({ids}), so if it comes up again, "
+    "assistants will not know to avoid it. To keep one, run `remembrancer restore ID` afterwards."
+)
+_MORE_MAY_GO = "There are many saves, so lines that say one of them in other words may be hidden besides these."
 # In a small store, one subject can well be most of it.
 _MANY_MEMORIES, _MANY_MESSAGES = 10, 40
 _SEARCHES_WAITED_FOR = 8
@@ -43,7 +48,26 @@ class SubjectForgotten:
 
 
 def find(ctx: Context, about: str, namespace: str | None = None, *, forgotten_too: bool = False) -> Subject:
-    """It changes nothing."""
+    """It changes nothing. The list for forgetting also has what is hidden along with each save."""
+    subject = _find(ctx, about, namespace, forgotten_too=forgotten_too)
+    # An erase destroys what is listed, so its list leaves out what only seems to say the same as a save.
+    if forgotten_too:
+        return subject
+    listed = {each.item.id: each for each in subject.about}
+    saved = [each.item for each in subject.about if not isinstance(each.item, Message)]
+    for at, item in enumerate(saved):
+        if isinstance(item, Searchable):
+            for each in searching.foresee(ctx, item, reworded=at < _SEARCHES_WAITED_FOR):
+                if each.in_sight:
+                    listed.setdefault(each.id, Mention(each, each.content))
+    return Subject(
+        sorted(listed.values(), key=lambda each: _place(each.item)),
+        [each for each in subject.perhaps if each.item.id not in listed],
+        _joined(subject.notice, _MORE_MAY_GO if len(saved) > _SEARCHES_WAITED_FOR else None),
+    )
+
+
+def _find(ctx: Context, about: str, namespace: str | None, *, forgotten_too: bool = False) -> Subject:
     limits.check_size("about", about, limits.LABEL_CHARACTERS)
     about, namespace = " ".join(clean_text(about).split()), ctx.caller.namespace(namespace)
     if not topics.telling_terms(about):
@@ -58,12 +82,24 @@ def find(ctx: Context, about: str, namespace: str | None = None, *, forgotten_to
                 "To be rid of everything, use `remembrancer erase-namespace`."
             )
     listed = sorted(topic.about.values(), key=lambda each: _place(each.item))
-    return Subject(listed, list(topic.perhaps.values())[: 4 * searching.MOST_MENTIONS], None if judges else ONLY_NAMED)
+    notice = _joined(None if judges else ONLY_NAMED, None if forgotten_too else _of_boundaries(listed))
+    return Subject(listed, list(topic.perhaps.values())[: 4 * searching.MOST_MENTIONS], notice)
+
+
+def _of_boundaries(listed: Sequence[Mention]) -> str | None:
+    """A boundary goes too, since it would tell every assistant of the subject. By id, so that the reply does not."""
+    items = (each.item for each in listed)
+    ids = [each.id for each in items if isinstance(each, Memory) and each.type == "boundary" and each.is_current]
+    return _BOUNDARY_GOES.format(ids=", ".join(ids)) if ids else None
+
+
+def _joined(*notices: str | None) -> str | None:
+    return " ".join(filter(None, notices)) or None
 
 
 def forget(ctx: Context, about: str, namespace: str | None = None) -> SubjectForgotten:
     ctx.caller.require_write()
-    subject = find(ctx, about, namespace)
+    subject = _find(ctx, about, namespace)
     done = forget_listed(ctx, [each.item.id for each in subject.about])
     shown = {each.id for each in states.in_sight(ctx, [each.item.id for each in subject.perhaps])}
     left = [each for each in subject.perhaps if each.item.id in shown]
