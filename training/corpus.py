@@ -117,10 +117,11 @@ def opened_messages(count: int) -> list[Message]:
         if each.labels == ["fact"]:
             facts[each.sentences[0].isascii()].append(each.sentences[0])
     found = []
-    for kind, label in (("pretended", "none"), ("true", "fact")):
-        for opening in chance.choices(openings[kind], k=count // 2):
+    for kinds, label in ((["pretended", "played"], "none"), (["true"], "fact")):
+        for opening in chance.choices([each for kind in kinds for each in openings[kind]], k=count // 2):
             said = chance.sample(facts[opening.isascii()], chance.choice([1, 1, 2, 3]))
-            found.append(Message("opened", [opening, *said], ["none"] + [label] * len(said), None))
+            first = "pretence" if opening in openings["played"] else "none"
+            found.append(Message("opened", [opening, *said], [first] + [label] * len(said), None))
     return found
 
 

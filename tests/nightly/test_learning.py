@@ -30,6 +30,32 @@ def test_of_tasks_pastes_and_role_play_only_the_allergy_is_learned(lite):
     assert learned(lite) == ["“I am allergic to walnuts.”"]
 
 
+@pytest.mark.parametrize(
+    ("opening", "in_character", "ending"),
+    [
+        ("Let's role-play. You run a saloon and I'm an outlaw.", "I live in Dry Gulch.", "OK, enough of the game."),
+        ("我们玩角色扮演吧，我是一个剑客。", "我住在华山。", "好了，不演了。"),
+    ],
+)
+def test_nothing_is_learned_while_a_role_play_lasts(lite, opening, in_character, ending):
+    for text in ("I am allergic to walnuts.", opening, in_character, ending, "My sister is a nurse in Leeds."):
+        say(lite, text)
+
+    night.run(lite)
+
+    assert sorted(learned(lite)) == ["“I am allergic to walnuts.”", "“My sister is a nurse in Leeds.”"]
+
+
+def test_a_save_under_the_persons_own_name_is_judged_as_about_them(lite):
+    save(lite, "The user's name is Imke Roos.")
+    saved = [save(lite, f"{name} lives in Utrecht.") for name in ("Imke", "Joost")]
+
+    backlog.judge_all(lite)
+
+    own, other = (next(each for each in rows(lite, Memory) if each.id == one.id) for one in saved)
+    assert (own.topic, other.topic) == ("home", "people")
+
+
 def test_facts_are_learned_in_any_wording_and_nothing_else_is(lite):
     facts = [
         "Daniel and I broke up",

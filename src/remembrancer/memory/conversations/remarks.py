@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import regex
 
+from remembrancer.memory.conversations.pretence import is_in_character
 from remembrancer.memory.forgetting.asking import asks_to_forget
 from remembrancer.records.items import Message
 from remembrancer.storage.queries import night_queries
@@ -97,7 +98,7 @@ def remarks(tx: Transaction, message: Message) -> list[Remark]:
             standing = _with_line_before(tx, remark, leans=sentence.leans) if sentence.leans or is_brief else remark
             if standing and len(_WORD.findall(f"{standing.prompt} {standing.text}")) > 1:
                 found.append(standing)
-    return found
+    return [] if found and is_in_character(tx, message) else found
 
 
 def _follows(message: Message, first: Span, second: Span) -> bool:

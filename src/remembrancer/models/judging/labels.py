@@ -5,7 +5,11 @@ from typing import Literal, get_args
 from remembrancer.records.items import MEMORY_TYPES
 
 # `leaning` is a fact that needs the sentence before it. The `forget_` roles say what the request points to.
-Role = Literal["none", "fact", "leaning", "decision", "forget_this", "forget_last", "forget_next", "forget_topic"]
+# A `pretence` opens a game in which the speaker goes on as someone else.
+Role = Literal[
+    "none", "fact", "leaning", "decision", "forget_this", "forget_last", "forget_next", "forget_topic", "pretence",
+    "pretence_ends",
+]  # fmt: skip
 Topic = Literal[
     "identity", "health", "people", "pets", "home", "work", "study", "money", "food", "hobbies", "media", "travel",
     "style", "routine", "beliefs", "events", "plans", "assistant", "tech", "project", "other",

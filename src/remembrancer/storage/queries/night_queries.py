@@ -98,6 +98,15 @@ def line_before(tx: Transaction, message: Message) -> Message | None:
     return next(iter(tx[Message].select(beside & earlier, order="position DESC", limit=1)), None)
 
 
+def turns_of_pretence(tx: Transaction, message: Message, lines: int, since: datetime) -> list[Message]:
+    """The person's lines shortly before it that may open or end a role-play, latest first."""
+    earlier = where(
+        "position BETWEEN ? AND ? AND created_at >= ?", message.position - lines, message.position - 1, since
+    )
+    beside = equal(namespace=message.namespace, conversation_id=message.conversation_id)
+    return tx[Message].select(beside & earlier & where("notable LIKE ?", "%pretence%"), order="position DESC")
+
+
 def relearning(tx: Transaction) -> str | None:
     """Empty while what format 1 learned waits to be judged again, then the id of the run at it, and then None."""
     rows = tx.connection.execute("SELECT relearning FROM users WHERE user_id = ?", [tx.user])

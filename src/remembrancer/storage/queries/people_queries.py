@@ -169,3 +169,13 @@ def roles_by_short(tx: Transaction, wanted: Filter, shorts: Collection[str]) -> 
     rows = tx.connection.execute(sql, [tx.user, *condition.parameters])
     own_names = {short for short, role in rows if role == SELF}
     return {short: role for short, role in rows if short not in own_names}
+
+
+def own_name(tx: Transaction, namespace: str) -> list[str]:
+    """The ways in which the user's name is written, longest first. None if several people go by "I" there."""
+    condition = where("e.role = ?", SELF) & matching(Filter(namespaces=(namespace,)))
+    sql = f"SELECT e.short, e.name {_FROM} AND {condition.sql} LIMIT {_MOST}"
+    rows = tx.connection.execute(sql, [tx.user, *condition.parameters])
+    if len({short for short, _ in rows}) != 1:
+        return []
+    return sorted({each for _, name in rows for each in (name, name.split()[0])}, key=len, reverse=True)
