@@ -21,6 +21,8 @@ Encodings = Mapping[Key, Encoded]
 
 UNKNOWN = -100
 _CHUNK = 64
+# Roles with so few examples that the judge would learn never to say them.
+_REPEATS = {"pretence": 3, "pretence_ends": 8}
 # Nobody says this of themselves.
 _THE_USER = re.compile(
     r"user|用户|用戶|ユーザー|사용자|usu[aá]ri|nutzer|gebruiker|utilisat|utente|пользовател", re.IGNORECASE
@@ -92,6 +94,7 @@ def sentences(facts: Sequence[Fact], messages: Sequence[Message]) -> list[Senten
         for each in messages
         for place, role in enumerate(each.labels)
         if role
+        for _ in range(_REPEATS.get(role, 1))
     ]
     for fact in facts:
         if fact.labels["topic"] == "other":
