@@ -7,7 +7,7 @@ from remembrancer.storage.queries import night_queries
 from remembrancer.storage.transaction import Transaction
 
 # To take real talk for a game loses facts, so an opening must be surer than an ending.
-_OPENS, _ENDS = 0.6, 0.3
+_OPENS, _ENDS = 0.4, 0.15
 # People seldom say that a game is over, and some chat in one conversation for years.
 _MOST_LINES, _LONGEST = 200, timedelta(hours=6)
 
