@@ -44,19 +44,20 @@ def test_it_prints_what_it_would_have_printed_alone(sqlite_home, run, serving):
     remember(ctx, "The [red]gate\x1b[2J of the 花园 sticks whenever it has rained for more than two days in a row")
     remember(ctx, "The gate is green", project="garden")
     commands = [
+        ["stats"],
         ["list", "--limit", "1"],
         ["recall", "gate sticks"],
         ["list", "--json", "--project", "gardn"],
-        ["stats"],
         ["profile"],
         ["remember", "The gate is grey", "--replaces", "mem_0"],
     ]
     with serving(), ThreadPoolExecutor() as threads:
-        beside = list(threads.map(lambda command: run(*command), commands))
+        # After a recall, a server would also report that it has no model.
+        beside = [run(*commands[0]), *threads.map(lambda command: run(*command), commands[1:])]
 
     assert [(printed, True) for printed, _ in beside] == [run(*command) for command in commands]
     assert [(status, worked_alone) for (status, _, _), worked_alone in beside] == [(0, False)] * 5 + [(1, False)]
-    assert "花园" in beside[1][0][1] and "--offset 1" in beside[0][0][2]
+    assert "花园" in beside[2][0][1] and "--offset 1" in beside[1][0][2]
 
 
 def test_a_save_goes_to_the_commands_namespace_and_not_the_servers(sqlite_home, run, serving):

@@ -87,7 +87,7 @@ def test_distinct_facts_all_stay_current(ctx):
     entity_graph.consolidate(ctx)
     night.run(ctx)
 
-    assert (current(ctx), proposed(ctx)) == (texts, [])
+    assert (current(ctx), proposed(ctx)) == (sorted(texts), [])
 
 
 @pytest.mark.parametrize("content", [None, "lockers 17 and 18 hold skates"])

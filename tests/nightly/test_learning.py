@@ -38,8 +38,7 @@ def test_of_tasks_pastes_and_role_play_only_the_allergy_is_learned(lite):
     ],
 )
 def test_nothing_is_learned_while_a_role_play_lasts(lite, opening, in_character, ending):
-    for text in ("I am allergic to walnuts.", opening, in_character, ending, "My sister is a nurse in Leeds."):
-        say(lite, text)
+    say(lite, "I am allergic to walnuts.", opening, in_character, ending, "My sister is a nurse in Leeds.")
 
     night.run(lite)
 
@@ -48,12 +47,14 @@ def test_nothing_is_learned_while_a_role_play_lasts(lite, opening, in_character,
 
 def test_a_save_under_the_persons_own_name_is_judged_as_about_them(lite):
     save(lite, "The user's name is Imke Roos.")
-    saved = [save(lite, f"{name} lives in Utrecht.") for name in ("Imke", "Joost")]
+    texts = [f"{name} is severely allergic to sesame." for name in ("Imke", "The user", "Joost")]
+    for text in texts:
+        save(lite, text)
 
     backlog.judge_all(lite)
 
-    own, other = (next(each for each in rows(lite, Memory) if each.id == one.id) for one in saved)
-    assert (own.topic, other.topic) == ("home", "people")
+    own, plain, other = (rows(lite, Memory, content=text)[0].need for text in texts)
+    assert abs(own - plain) < 0.01 < plain - other
 
 
 def test_facts_are_learned_in_any_wording_and_nothing_else_is(lite):

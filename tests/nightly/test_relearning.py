@@ -17,7 +17,7 @@ EARLIER = [
     ("I am allergic to walnuts.", SAID_AT),
     ("I booked my flight for 20 June [20 June 2024]", "2024-06-20T00:00:00+00:00"),
     ("read a json file into a dataframe in pandas", SAID_AT),
-    ("commonly used string methods in kotlin", SAID_AT),
+    ("how to center a div in css", SAID_AT),
 ]
 MENDED = ["“I am allergic to walnuts.”", "“I booked my flight for 20 June [20 June 2025]”"]
 

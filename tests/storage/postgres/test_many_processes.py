@@ -150,6 +150,7 @@ def test_no_user_data_is_written_to_the_local_disk_and_erased_rows_go_at_once(pl
     saved = server.remember(content="Zanzibar is where Quillon keeps the boat.")
     server.recall(query="Zanzibar")
     assert "zanzibar" in dump()
-    assert [file for file in plain_home.path.rglob("*") if file.is_file()] == []
+    # That folder only says where the hooks find a running server.
+    assert [file for file in plain_home.path.rglob("*") if file.is_file() and file.parent.name != "run"] == []
     server.forget(id=saved["id"], permanent=True)
     assert "zanzibar" not in dump()

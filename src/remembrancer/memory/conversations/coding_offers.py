@@ -30,7 +30,8 @@ _CLOSE_BEHIND = 0.2
 _ANSWER_FIT, _LEAST_KEYWORDS, _FIT_AND_KEYWORDS = 0.15, 0.25, 0.65
 # For a line that may have been only an instruction, or only a report of work done.
 _DOUBTFUL_FIT = 0.3
-_ASKS_FOR_THE_PAST = 0.8
+# A prompt that is plainly about private life needs less.
+_ASKS_FOR_THE_PAST, _ASKS_ABOUT_LIFE = 0.8, 0.6
 # The judges read about this much of a memory.
 _JUDGED_CHARACTERS = 500
 _EXCERPT_CHARACTERS = 500
@@ -228,7 +229,8 @@ class _Choice:
 
     @cached_property
     def _asks_about_life(self) -> bool:
-        if self.is_error or not (self._asks_for_the_past and self.judges):
+        intent = self._retrieval.intent
+        if self.is_error or not (intent and intent.recall >= _ASKS_ABOUT_LIFE and self.judges):
             return False
         return discretion.is_private_life(self.judges, self._retrieval.query.text)
 

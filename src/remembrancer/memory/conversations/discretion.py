@@ -54,7 +54,8 @@ def is_work(judges: Judges, text: str) -> bool:
 
 def is_private_life(judges: Judges, text: str) -> bool:
     [judged] = judges.memories([text])
-    return judged.private >= _SURELY_PRIVATE and not admits(IN_THE_PROJECT, judged)
+    is_private = judged.private >= _SURELY_PRIVATE or judged.sensitive >= _DELICATE
+    return is_private and not admits(IN_THE_PROJECT, judged)
 
 
 def gives_away(judges: Judges, prompt: str, reply: str) -> bool:

@@ -24,7 +24,7 @@ _SAME, _CORRECTS = 0.1, 0.5
 # The judge tends to take a long retelling for news. Lengths are in bytes.
 _SAME_IF_LONG, _CORRECTS_IF_LONG, _LONG = 0.05, 0.85, 50
 # The judge gives a weak verdict to many a line that only has the same mood, so that counts only between close texts.
-_WEAK, _CLOSE_IF_WEAK = 0.2, 0.86
+_WEAK, _CLOSE_IF_WEAK = 0.25, 0.86
 # Closeness is the cosine, at about 0.7 for unrelated texts, and this much more for holding all of a statement's terms.
 FOR_TERMS = 0.2
 # The judge was taught on texts that are close, and errs on those that are not.

@@ -121,8 +121,9 @@ def _is_plan(each: Candidate) -> bool:
 
 
 def _plans_that_are_over(tx: Transaction, found: list[Candidate], now: datetime) -> set[str]:
-    # A dose that "goes up on 2 December" reads like a plan, and matters most once that day has passed.
-    found = [each for each in found if each.need < _SAFETY and each.topic != "health" and each.type != "boundary"]
+    # A dose that "goes up on 2 December" matters most once that day has passed. A visit to the dentist does not.
+    found = [each for each in found if each.need < (_LEADING if each.topic == "health" else _SAFETY)]
+    found = [each for each in found if each.type != "boundary"]
     plans = {each.id for each in found if _is_plan(each)}
     # What began on that day may still hold: "starts at the clinic tomorrow".
     lasting = {each.id for each in found if each.topic in _CIRCUMSTANCES}
