@@ -229,10 +229,13 @@ class _Choice:
 
     @cached_property
     def _asks_about_life(self) -> bool:
-        intent = self._retrieval.intent
-        if self.is_error or not (intent and intent.recall >= _ASKS_ABOUT_LIFE and self.judges):
+        query, intent = self._retrieval.query, self._retrieval.intent
+        if self.is_error or not (intent and self.judges):
             return False
-        return discretion.is_private_life(self.judges, self._retrieval.query.text)
+        if query.glossed != query.text:
+            # With a private word's definition after it, a question no longer reads like one.
+            intent, _ = self.judges.query(query.text)
+        return intent.recall >= _ASKS_ABOUT_LIFE and discretion.is_private_life(self.judges, query.text)
 
 
 def _answers(match: Match) -> bool:
