@@ -9,8 +9,8 @@ import pytest
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 FLOORS = {
-    "everyday": {"first": 0.85, "top five": 0.92, "silence": 0.7, "injected": 0.84, "not injected": 0.79},
-    "everyday-held-out": {"first": 0.74, "top five": 0.89, "silence": 0.7, "injected": 0.75, "not injected": 0.85},
+    "everyday": {"first": 0.85, "top five": 0.92, "silence": 0.7, "injected": 0.84, "not injected": 0.9},
+    "everyday-held-out": {"first": 0.74, "top five": 0.89, "silence": 0.7, "injected": 0.75, "not injected": 0.9},
 }
 
 
