@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from remembrancer import Line, Remembrancer
 from remembrancer.memory import glossary, saving
 from remembrancer.memory.drafts import Draft
-from remembrancer.recall.search import recall
+from remembrancer.recall.search import Hit, _without_tail, recall
 from remembrancer.records.filters import Filter
 from tests.support.home import NO_MODEL
 
@@ -90,16 +90,18 @@ def test_the_reply_to_a_question_is_found_by_the_question(memory):
     assert memory.recall("Where did Bo go on holiday?").excerpts[0].item.content.startswith("Two weeks on Naxos")
 
 
-def test_lines_far_behind_the_best_are_given_only_when_asked_for(local):
-    for note in NOTES:
-        local.log([Line("user", note)])
-    local.log([Line("user", "I have started to learn the guitar.")])
+def test_of_lines_far_behind_the_best_each_conversation_gives_one(local):
+    texts = [
+        "I have started to learn the guitar.",
+        "I tuned it.",
+        "I bought picks.",
+        "My sister sings.",
+        "She is good.",
+    ]
+    lines = [local.log([Line("user", text)], chat).messages[0] for text, chat in zip(texts, "aaabb", strict=True)]
+    hits = [Hit(line, (0, 1), score, {}) for line, score in zip(lines, (0.9, 0.5, 0.2, 0.2, 0.2), strict=True)]
 
-    def scores(**options):
-        found = recall(local.context, "what instrument am I learning", Filter(), excerpts=20, **options)
-        return [hit.score for hit in found.excerpts]
-
-    assert min(scores()) >= max(scores()) / 4 > min(scores(min_score=0))
+    assert [hit.item.content for hit in _without_tail(hits, 0.9)] == [texts[0], texts[1], texts[3]]
 
 
 def test_one_good_hit_does_not_carry_unrelated_ones_with_it(local):

@@ -18,8 +18,8 @@ from remembrancer.text.excerpts import best_stretch
 __all__ = ["MIN_SCORE", "Hit", "Recalled", "recall"]
 
 MIN_SCORE = 0.15
-# Lines of chat are many and long, so one is left out if it scores less than this share of the best.
-_FAR_BEHIND = 0.25
+# Lines of chat are many and long. One that scores less than this share of the best must bring a new conversation.
+_FAR_BEHIND = 0.35
 # How much of an excerpt is given: of the person's own line, and of an assistant's.
 _LINE_CHARACTERS, _REPLY_CHARACTERS = 500, 320
 
@@ -73,14 +73,20 @@ def recall(
             for line in hit.item.source_message_ids
         }
         said = [each for each in retrieval.best(["message"], excerpts) if each.passage.item_id not in told][:excerpts]
-        best = max((each.score for each in (*ranked, *said)), default=0)
+        lines = retrieval.hits([each for each in said if each.score >= min_score])
         # Whoever lowers `min_score` wants the long tail too.
-        least = max(min_score, best * _FAR_BEHIND) if min_score >= MIN_SCORE else min_score
-        lines = [_trimmed(hit, retrieval.query) for hit in retrieval.hits([e for e in said if e.score >= least])]
+        if min_score >= MIN_SCORE:
+            lines = _without_tail(lines, max((each.score for each in (*ranked, *said)), default=0))
+        lines = [_trimmed(hit, retrieval.query) for hit in lines]
 
     if track and hits and not ctx.caller.read_only:
         _note_use(ctx, retrieval.query, [hit.item.id for hit in hits], leaders)
     return Recalled(hits, lines, len(ranked) - len(hits), retrieval.notice)  # type: ignore[arg-type]
+
+
+def _without_tail(lines: list[Hit[Searchable]], best: float) -> list[Hit[Searchable]]:
+    leading = {hit.item.conversation_id: hit.item.id for hit in reversed(lines) if isinstance(hit.item, Message)}
+    return [hit for hit in lines if hit.score >= best * _FAR_BEHIND or hit.item.id in leading.values()]
 
 
 def _trimmed(hit: Hit[Searchable], query: Query) -> Hit[Searchable]:
