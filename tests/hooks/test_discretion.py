@@ -25,13 +25,6 @@ REVERSAL = "Change of plan: the session cache now uses memcached, not Redis."
 CACHE_TASK = "add expiry to the session cache"
 
 
-@pytest.fixture
-def served(sqlite_home):
-    ctx = sqlite_home.context()
-    ctx.embeddings.model()
-    return ctx
-
-
 def added(ctx, prompt, client="claude-code"):
     session = Session(ctx, FOLDER, client)
     block = session.prompt(prompt)

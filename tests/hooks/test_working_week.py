@@ -11,13 +11,6 @@ FOLDER = "/code/orchard"
 
 
 @pytest.fixture
-def served(sqlite_home):
-    ctx = sqlite_home.context()
-    ctx.embeddings.model()
-    return ctx
-
-
-@pytest.fixture
 def talk(sqlite_home, served):
     def turns(*pairs):
         session = Session(served, FOLDER)

@@ -189,7 +189,7 @@ class _Choice:
         if self.judges is None:
             return False
         if hit.item.kind == "message":
-            return discretion.without_private_talk(self.judges, hit.passage) == hit.passage
+            return discretion.holds_no_private_talk(self.judges, hit.passage)
         return discretion.is_work(self.judges, hit.passage)
 
     def _is_enough(self, match: Match) -> bool:

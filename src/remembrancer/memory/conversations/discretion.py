@@ -68,6 +68,10 @@ def gives_away(judges: Judges, prompt: str, reply: str) -> bool:
     return is_delicate or (len(reply.encode()) < _TELLING_BYTES and not admits(_PLAINLY_CODE, answered))
 
 
+def holds_no_private_talk(judges: Judges, text: str) -> bool:
+    return without_private_talk(judges, text) == text
+
+
 def without_private_talk(judges: Judges, text: str) -> str:
     """A mark stands for the sentences that are left out. Empty if they all are."""
     said = sentences(text)

@@ -31,7 +31,7 @@ _LONGEST = 500
 _LONGEST_CONTEXT = 200
 # A shorter opening, such as "Yes!", does not say what the next sentence is about.
 _TELLING_BYTES = 20
-# A decision this short, such as "Scrap that, use Valkey", seldom names what it is about.
+# A decision this short, such as "No, go with Valkey instead", seldom names what it is about.
 _TERSE_BYTES = 40
 # One word alone states nothing. In a script without spaces, each pair of characters counts as one.
 _WORD = regex.compile(rf"[{UNSEGMENTED}]{{1,2}}|\p{{L}}+")

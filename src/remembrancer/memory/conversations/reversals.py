@@ -62,7 +62,7 @@ def spelled_out(tx: Transaction, judges: Judges, hits: Sequence[Hit[Searchable]]
     openings: list[Hit[Searchable]] = [
         Hit(reply, (0, spans[-1][1]), 1, {}) for reply in replies if (spans := sentence_spans(reply.content)[:2])
     ]
-    return [each for each in openings if discretion.without_private_talk(judges, each.passage) == each.passage]
+    return [each for each in openings if discretion.holds_no_private_talk(judges, each.passage)]
 
 
 def as_they_stand(
