@@ -78,7 +78,11 @@ class SqliteEngine:
                 migrations.refuse_newer(database.pragma("user_version"), self.location)
                 sql = "INSERT INTO users (user_id, first_format) VALUES (?, ?) ON CONFLICT DO NOTHING"
                 database.execute(sql, [user, migrations.FORMAT_VERSION])
-            yield SqliteConnection(database, user, self._vectors)
+            connection = SqliteConnection(database, user, self._vectors)
+            try:
+                yield connection
+            finally:
+                connection.vectors.drop_scans()
 
     def users(self) -> list[str]:
         with self._connection() as database:

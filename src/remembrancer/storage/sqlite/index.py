@@ -112,8 +112,12 @@ class SqliteVectorIndex:
         # A search that widens asks again for the same vector.
         self._scans: dict[tuple[int, bytes], _Scan] = {}
 
-    def add(self, rows: Sequence[tuple[int, int, Code]]) -> None:
+    def drop_scans(self) -> None:
+        """They grow with the store, and a finished transaction may wait long for the garbage collector."""
         self._scans = {}
+
+    def add(self, rows: Sequence[tuple[int, int, Code]]) -> None:
+        self.drop_scans()
         stamps = self._connection.reserve(len(rows))
         self._connection.execute_many(
             "INSERT INTO vectors (stamp, user_id, shelf, passage, vector) VALUES (?, ?, ?, ?, ?)",
