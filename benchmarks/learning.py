@@ -1,8 +1,8 @@
 """What the nightly pass learns with no chat model, and how its time grows.
 
     python -m benchmarks.learning DATA_FOLDER            precision and coverage on Memora and LoCoMo
-    python -m benchmarks.learning DATA_FOLDER --tuned    the same, on the parts that thresholds were chosen on
-    python -m benchmarks.learning DATA_FOLDER --junk N   all that is learned from N real sittings, to be read
+    python -m benchmarks.learning DATA_FOLDER --tuned    this or --junk, on the parts that thresholds were chosen on
+    python -m benchmarks.learning DATA_FOLDER --junk     all that is learned from real sittings, to be read
     python -m benchmarks.learning DATA_FOLDER --growth N time for N messages, for 10 N, and for one more night
 
 Memora (Uddin et al., ACL 2026): precision is the share of learned memories that cite a lasting line, and coverage is
@@ -71,20 +71,21 @@ def on_locomo(conversations: list[locomo.Conversation]) -> None:
     _show(f"LoCoMo {', '.join(each.name for each in conversations)}", right, learned, right, wanted)
 
 
-def junk(data: Path, size: int, seed: int) -> None:
+def junk(data: Path, *, tuned: bool) -> None:
     sittings = (each for question in tasks.lines(data / "longmemeval.jsonl.gz") for each in question["sittings"])
     real = {repr(each["turns"]): each for each in sittings if each["real"] and each["turns"]}
-    chosen = random.Random(seed).sample(list(real.values()), size)
-    # Only a reply's ending is ever read, and embedding the rest would take most of the time.
+    tuned_on = {key for seed in (0, 1) for key in random.Random(seed).sample(list(real), 250)}
+    chosen = [each for key, each in real.items() if (key in tuned_on) == tuned]
+    # Only a reply's ending is read, and whether it is long. Embedding the rest would take most of the time.
     turns = [
-        [each | {"content": each["content"][-300:]} if each["role"] != "user" else each for each in one["turns"]]
+        [each | {"content": each["content"][-600:]} if each["role"] != "user" else each for each in one["turns"]]
         for one in chosen
     ]
     learned = learn([_lines(some, one["at"]) for some, one in zip(turns, chosen, strict=True)])
     for content, places in sorted(learned, key=lambda each: min(each[1])):
         print(min(places), content)
     prompts = sum(turn["role"] == "user" for some in turns for turn in some)
-    print(f"{len(learned)} memories from {prompts:,} prompts in {size} sittings")
+    print(f"{len(learned)} memories from {prompts:,} prompts in {len(chosen)} sittings")
 
 
 def _lines(turns: list[Any], when: str) -> list[Line]:
@@ -132,14 +133,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--tuned", action="store_true")
-    parser.add_argument("--junk", type=int, metavar="N")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--junk", action="store_true")
     parser.add_argument("--growth", type=int, metavar="N")
     arguments = parser.parse_args()
     if arguments.growth:
         growth(locomo.load(arguments.data), arguments.growth)
     elif arguments.junk:
-        junk(arguments.data, arguments.junk, arguments.seed)
+        junk(arguments.data, tuned=arguments.tuned)
     else:
         everyone = list(tasks.lines(arguments.data / "memora.jsonl.gz"))
         on_memora(everyone[TUNED_PERSONAS if arguments.tuned else REPORTED_PERSONAS])

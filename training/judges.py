@@ -31,9 +31,9 @@ _RATE = 1.5e-3
 _BATCH = 64
 _FILLINGS = 12
 _JOINED, _OPENED = 600, 500
-_MEMBERS = 3
+_MEMBERS = {"pair": 3, "sentence": 4, "text": 3}
 # Shared among the members.
-_EPOCHS = {"pair": 9, "sentence": 12, "text": 10}
+_EPOCHS = {"pair": 9, "sentence": 20, "text": 10}
 
 
 def other_messages(memora_file: Path) -> list[Message]:
@@ -184,7 +184,7 @@ def main() -> None:
     encoded, spans = encode_all(outside)
     for name in [options.only] if options.only else _EPOCHS:
         torch.manual_seed(SEED)
-        judges, chance = Judges(_MEMBERS), random.Random(SEED)
+        judges, chance = Judges(_MEMBERS[name]), random.Random(SEED)
         if name == "pair":
             train_pair(judges, encoded, chance)
         elif name == "sentence":

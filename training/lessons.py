@@ -23,6 +23,8 @@ UNKNOWN = -100
 _CHUNK = 64
 # Roles with so few examples that the judge would learn never to say them.
 _REPEATS = {"pretence": 3, "pretence_ends": 8}
+# Real tasks state a fact far more seldom than those in the data do.
+_IN_A_TASK, _TASK_WEIGHT = {("none", "general"), ("none", "task")}, 1.5
 # Nobody says this of themselves.
 _THE_USER = re.compile(
     r"user|用户|用戶|ユーザー|사용자|usu[aá]ri|nutzer|gebruiker|utilisat|utente|пользовател", re.IGNORECASE
@@ -90,7 +92,7 @@ def _some(pairs: Iterable[tuple[str, ...]], most: int, chance: random.Random) ->
 
 def sentences(facts: Sequence[Fact], messages: Sequence[Message]) -> list[Sentence]:
     found = [
-        Sentence(tuple(each.sentences), place, role, 1.0)
+        Sentence(tuple(each.sentences), place, role, _TASK_WEIGHT if (role, each.asks) in _IN_A_TASK else 1.0)
         for each in messages
         for place, role in enumerate(each.labels)
         if role

@@ -54,11 +54,11 @@ def test_a_terse_reversal_keeps_its_context_and_displaces_the_decision(served, t
     night.run(served)
     talk(
         ("Add a burst allowance to the rate limiter", "Added a burst of 20, kept in the same Redis hash."),
-        ("No, go with Valkey instead", "Switched the rate limiter's counters from Redis to Valkey."),
+        ("Scrap that, use Valkey", "Switched the rate limiter's counters from Redis to Valkey."),
     )
     night.run(served)
     with served.read() as tx:
-        assert any("Redis hash.” → “No, go with" in each.content for each in tx[Memory].find())
+        assert any("Redis hash.” → “Scrap that" in each.content for each in tx[Memory].find())
     for block in (briefed(served), Session(served, FOLDER).prompt("Write a compose service for the rate limiter")):
         assert "Valkey" in block and "Let's use Redis" not in block
 

@@ -11,6 +11,7 @@ from remembrancer.nightly import night
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.forgetting import Citation
 from remembrancer.records.items import Memory, Message
+from remembrancer.records.review import Proposal
 from tests.support.direct import Tools
 from tests.support.nights import MONDAY, TUESDAY, everything, in_sight, learned, rows, save, say
 
@@ -43,6 +44,36 @@ def test_nothing_is_learned_while_a_role_play_lasts(lite, opening, in_character,
     night.run(lite)
 
     assert sorted(learned(lite)) == ["“I am allergic to walnuts.”", "“My sister is a nurse in Leeds.”"]
+
+
+def test_among_tasks_a_doubtful_fact_needs_a_plain_one_beside_it(lite):
+    doubtful, work = "We have an old printer in the basement.", "AI: " + "Check the cable, then restart it. " * 20
+    say(lite, doubtful, work, namespace="task")
+    say(lite, doubtful, work, "I am allergic to walnuts.", namespace="telling")
+    say(lite, doubtful, "AI: Oh, do you?", namespace="chat")
+
+    night.run(lite)
+
+    assert [f"“{doubtful}”" in learned(lite, namespace=each) for each in ("task", "telling", "chat")] == [0, 1, 1]
+
+
+def test_the_two_halves_of_a_change_told_at_once_do_not_outdate_each_other(lite):
+    say(lite, "I work at the Elm Road clinic. I don't work at the hospital any more.")
+
+    night.run(lite)
+
+    assert len(learned(lite)) == 2
+    assert not rows(lite, Proposal, kind="outdated")
+
+
+def test_the_diary_quotes_a_request_and_not_what_was_pasted_after_it(lite):
+    say(lite, "Tidy this cover letter. I'm Gareth Pugh, a chartered surveyor with twelve years in commercial property.")
+
+    night.run(lite)
+
+    [day] = rows(lite, DiaryEntry, span="day")
+    assert "cover letter" in day.summary
+    assert "Gareth" not in day.title + day.summary
 
 
 def test_a_save_under_the_persons_own_name_is_judged_as_about_them(lite):

@@ -17,7 +17,7 @@ _MOST_PINS = 30
 _OF_THE_PROJECT, _IN_GENERAL = 10, 5
 _FRESH_LINES = 6
 # Below this, what was learned as a decision may have been a task for that day.
-_SURE_DECISION = 0.75
+_SURE_DECISION = 0.99
 
 
 def choose(ctx: Context, here: Filter, judges: Judges | None) -> list[Hit[Searchable]]:

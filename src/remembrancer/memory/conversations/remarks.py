@@ -20,7 +20,11 @@ from remembrancer.text.spoken import own_words
 Span = tuple[int, int]
 
 # `benchmarks/learning.py` measures the result of these.
-WORTH_KEEPING = 0.35
+WORTH_KEEPING, _WORTH_KEEPING_DECISION = 0.5, 0.35
+# Among tasks, which draw long replies, what is less sure than this is mostly a task's details.
+_SURE, _LONG_REPLY, _LINES_AROUND = 0.85, 500, 30
+# When someone tells of their life at length, the judge is unsure of each sentence, though the message holds news.
+_WORTH_KEEPING_IN_STORY, _STORY_BYTES = 0.2, 220
 # The judge does not know where a line was said. Decisions are common in a project's conversations, and rare elsewhere.
 _DECISION_IN_PROJECT, _DECISION_ELSEWHERE = 1.5, 0.2
 # Context that was not needed costs a few words, while context that is missing spoils the memory.
@@ -85,13 +89,18 @@ def remarks(tx: Transaction, message: Message) -> list[Remark]:
         return []
     found: list[Remark] = []
     usable = [each for each in noted(message) if _is_quotable(_words(message, each.span), _LONGEST)]
+    enough = _enough_for_a_fact(tx, message, usable)
+
+    def is_kept(sentence: Sentence) -> bool:
+        return sentence.chance >= (_WORTH_KEEPING_DECISION if sentence.is_decision else enough)
+
     for before, sentence in zip([None, *usable], usable, strict=False):
         if found and _goes_on(found[-1], sentence):
             found[-1] = replace(found[-1], spans=(*found[-1].spans, sentence.span))
-        elif sentence.chance >= WORTH_KEEPING:
+        elif is_kept(sentence):
             remark = Remark(message, (sentence.span,), sentence.chance, sentence.is_decision)
             # A sentence that says too little to be kept by itself often introduces the next.
-            is_introduced = before and before.chance < WORTH_KEEPING and _follows(message, before.span, sentence.span)
+            is_introduced = before and not is_kept(before) and _follows(message, before.span, sentence.span)
             if sentence.leans or is_introduced:
                 remark = _with_sentence_before(remark)
             is_brief = len(remark.text.encode()) < _TELLING_BYTES or remark.is_terse_decision
@@ -101,6 +110,18 @@ def remarks(tx: Transaction, message: Message) -> list[Remark]:
     return [] if found and is_in_character(tx, message) else found
 
 
+def _enough_for_a_fact(tx: Transaction, message: Message, usable: list[Sentence]) -> float:
+    """The judge sees one message, but its conversation tells how likely the person is to speak of themselves."""
+    if not any(_WORTH_KEEPING_IN_STORY <= each.chance < _SURE for each in usable):
+        return WORTH_KEEPING
+    near = [message, *night_queries.notable_near(tx, message, _LINES_AROUND)]
+    is_telling = any(each.chance >= _SURE and not each.is_decision for line in near for each in noted(line))
+    if night_queries.has_long_reply_near(tx, message, _LINES_AROUND, _LONG_REPLY):
+        return WORTH_KEEPING if is_telling else _SURE
+    is_story = is_telling and not message.project and len(message.content.encode()) >= _STORY_BYTES
+    return _WORTH_KEEPING_IN_STORY if is_story else WORTH_KEEPING
+
+
 def _follows(message: Message, first: Span, second: Span) -> bool:
     return not message.content[first[1] : second[0]].strip()
 
@@ -108,7 +129,7 @@ def _follows(message: Message, first: Span, second: Span) -> bool:
 def _goes_on(remark: Remark, sentence: Sentence) -> bool:
     """Whether it directly follows the remark, and either leans on it or may be its reason."""
     fits = sentence.span[1] - remark.spans[0][0] <= _LONGEST
-    may_be_reason = remark.is_decision and sentence.chance < WORTH_KEEPING
+    may_be_reason = remark.is_decision and sentence.chance < _WORTH_KEEPING_DECISION
     return fits and _follows(remark.message, remark.spans[-1], sentence.span) and (sentence.leans or may_be_reason)
 
 

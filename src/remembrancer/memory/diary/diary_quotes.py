@@ -90,12 +90,9 @@ def _topics(message: Message) -> list[Quote]:
     if not message.judged or asks_to_forget(message):
         return []
     opening = [shorten(each, _TOPIC_BYTES) for each in sentences(own_words(message.content))[:3] if MASK not in each]
-    at = message.created_at.timestamp()
-    return [
-        Quote(message.id, "asked", "", text, _fullness(text), at, project=message.project)
-        for text in opening
-        if len(set(terms(text))) >= 2
-    ]
+    # What follows the request is often pasted, and would read as the person's own words.
+    telling, at = [text for text in opening if len(set(terms(text))) >= 2][:1], message.created_at.timestamp()
+    return [Quote(message.id, "asked", "", text, _fullness(text), at, project=message.project) for text in telling]
 
 
 def _fullness(text: str) -> float:

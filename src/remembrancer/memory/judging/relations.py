@@ -121,7 +121,9 @@ def _kind(relation: Relation, earlier: Memory, later: Memory) -> ProposalKind | 
         return "repeat"
     # When the only doubt is between a repeat and an update, putting the later first costs nothing.
     is_one_or_other = relation.distinct < _SURELY_RELATED and relation.outdates > relation.same
-    return "outdated" if relation.outdates >= OUTDATES or is_one_or_other else None
+    # "I start at the clinic. I have left the hospital." tells both halves of one change.
+    are_told_together = not set(earlier.source_message_ids).isdisjoint(later.source_message_ids)
+    return "outdated" if (relation.outdates >= OUTDATES or is_one_or_other) and not are_told_together else None
 
 
 def _review(ctx: Context, kind: ProposalKind, earlier: Memory, later: Memory) -> Review:

@@ -91,20 +91,30 @@ def has_anything(tx: Transaction, day: Stretch) -> bool:
 
 def line_before(tx: Transaction, message: Message) -> Message | None:
     """What a person or the assistant last said before it in its conversation, whether in sight or not."""
-    earlier = where(
-        "role IN ('user', 'assistant') AND position BETWEEN ? AND ?", message.position - 20, message.position - 1
-    )
-    beside = equal(namespace=message.namespace, conversation_id=message.conversation_id)
-    return next(iter(tx[Message].select(beside & earlier, order="position DESC", limit=1)), None)
+    earlier = _beside(message, -20, -1) & where("role IN ('user', 'assistant')")
+    return next(iter(tx[Message].select(earlier, order="position DESC", limit=1)), None)
+
+
+def has_long_reply_near(tx: Transaction, message: Message, lines: int, characters: int) -> bool:
+    is_long = where("role = 'assistant' AND length(content) > ?", characters)
+    return exists(tx, Message, _beside(message, -lines, lines) & is_long)
+
+
+def notable_near(tx: Transaction, message: Message, lines: int) -> list[Message]:
+    """Lines that may state a fact, whether in sight or not."""
+    return tx[Message].select(_beside(message, -lines, lines) & where("notable LIKE ?", "%fact%"))
 
 
 def turns_of_pretence(tx: Transaction, message: Message, lines: int, since: datetime) -> list[Message]:
     """The person's lines shortly before it that may open or end a role-play, latest first."""
-    earlier = where(
-        "position BETWEEN ? AND ? AND created_at >= ?", message.position - lines, message.position - 1, since
-    )
-    beside = equal(namespace=message.namespace, conversation_id=message.conversation_id)
-    return tx[Message].select(beside & earlier & where("notable LIKE ?", "%pretence%"), order="position DESC")
+    earlier = _beside(message, -lines, -1) & where("created_at >= ? AND notable LIKE ?", since, "%pretence%")
+    return tx[Message].select(earlier, order="position DESC")
+
+
+def _beside(message: Message, first: int, last: int) -> Condition:
+    """The lines of its conversation between these distances from it."""
+    places = where("position BETWEEN ? AND ?", message.position + first, message.position + last)
+    return equal(namespace=message.namespace, conversation_id=message.conversation_id) & places
 
 
 def relearning(tx: Transaction) -> str | None:
