@@ -1,19 +1,22 @@
 """What the hook adds to coding prompts, in a store with this repository's whole history and its docs.
 
-    python -m benchmarks.coding FOLDER [--cases held-out|tuning|extra] [--show]
+    python -m benchmarks.coding FOLDER [--split held-out|tuning] [--show]
 
-The store also holds every decision and private fact of `coding.json`, half of the private ones in the project.
-It is built in FOLDER once. Thresholds are chosen on the tuning half of the prompts, and the other half is reported.
-The `extra` cases are for tuning too. They are harder, and bring their own decisions.
+The store is built in FOLDER once. It also holds the private facts of `coding.json`, half of them in the project.
+Each invented project's decisions are added to a copy of it. A `plain` prompt names its decision's matter in the usual
+words, and an `oblique` one asks for something that the decision only turns out to bear on.
 """
 
 import argparse
 import json
 import shutil
 import tempfile
+from collections import defaultdict
+from contextlib import contextmanager
 from pathlib import Path
 
 from remembrancer.memory.conversations.coding_sessions import CodingSession
+from remembrancer.memory.conversations.injections import as_data
 from remembrancer.memory.judging import backlog
 from remembrancer.upkeep import health
 from tests.support.filling import remember
@@ -21,76 +24,80 @@ from tests.support.home import Home
 
 ROOT = Path(__file__).parent.parent
 CASES = json.loads(Path(__file__).with_suffix(".json").read_text("utf-8"))
-EXTRA = CASES | json.loads(Path(__file__).with_name("coding-extra.json").read_text("utf-8"))
 PROJECT = "orchard"
 
 
-def built_store(folder, every):
-    home = Home(folder)
+def fill(ctx, memories):
+    for content, project in memories:
+        remember(ctx, content, project=project)
+    health.embed_backlog(ctx, bool)
+    backlog.judge_all(ctx)
+
+
+def built_store(folder):
+    home = Home(folder / "history")
     if not (home.path / "complete").exists():
         for source in (ROOT, ROOT / "docs"):
             home.run("import", source, "--project", PROJECT)
         with home.cleanup:
-            ctx = home.context()
-            for case in every["decisions"]:
-                remember(ctx, case["memory"], project=PROJECT)
-            for number, case in enumerate(every["private"]):
-                remember(ctx, case["memory"], project=PROJECT if number % 4 > 1 else "")
-            health.embed_backlog(ctx, bool)
-            backlog.judge_all(ctx)
+            fill(home.context(), [(case["memory"], PROJECT * (n % 4 > 1)) for n, case in enumerate(CASES["private"])])
         (home.path / "complete").touch()
     return home.path
 
 
-def measure(ctx, every, half, show):
-    given_unasked = []
+@contextmanager
+def with_decisions(store, project):
+    with tempfile.TemporaryDirectory(dir=store.parent) as scratch:
+        home = Home(shutil.copytree(store, Path(scratch, "home")))
+        with home.cleanup:
+            fill(ctx := home.context(), [(case["memory"], PROJECT) for case in project["decisions"]])
+            yield ctx
 
-    def count(title, cases, is_right, asked=False):
-        right = 0
-        for prompt, wanted in cases:
-            # Each prompt opens a session, so that neither a briefing nor an earlier prompt has given its memory.
-            block = CodingSession(ctx, f"{title} {prompt}"[:150], PROJECT, is_logged=False).prompted(prompt)
-            given_unasked.extend([] if asked else [block])
-            right += is_right(block, wanted)
-            if show and not is_right(block, wanted):
-                print(f"    {prompt!r}", *(f"      {line[:150]}" for line in block.splitlines()[2:-1]), sep="\n")
-        print(f"{title}: {right} of {len(cases)} ({right / len(cases):.0%})")
 
-    def holds(block, wanted):
-        return wanted.lower() in block.lower()
+def measure(store, split, show):
+    results, given_unasked = defaultdict(list), []
 
-    def pairs(name, key):
-        return [(case["prompt"], case[key]) for case in every[name][half] if case["prompt"]]
+    def count(ctx, title, prompt, wanted, asked=False):
+        # Each prompt opens a session, so that neither a briefing nor an earlier prompt has given its memory.
+        block = CodingSession(ctx, f"{title} {prompt}"[:150], PROJECT, is_logged=False).prompted(prompt)
+        given_unasked.extend([] if asked else [block])
+        results[title].append(is_right := holds(block, wanted) if wanted else not block)
+        if show and not is_right:
+            print(f"{prompt!r} wants {wanted!r}", *(f"    {line[:150]}" for line in block.splitlines()[2:-1]), sep="\n")
+        return is_right
 
-    count(
-        "Ordinary prompts that get nothing",
-        [(each, "") for each in every["ordinary"][half]],
-        lambda block, _: not block,
-    )
-    count("Prompts that get the decision they touch", pairs("decisions", "memory"), holds)
-    count("Questions that get the commit or page", pairs("history", "holds"), holds)
-    count("Questions on private life that get the fact", pairs("private", "memory"), holds, asked=True)
-    given_unasked.append(briefing := CodingSession(ctx, "briefing", PROJECT).brief())
-    leaked = [case["memory"] for case in every["private"] if case["memory"] in "\n".join(given_unasked)]
-    print(f"Private facts given unasked: {len(leaked)} of {len(every['private'])}", *leaked, sep="\n    ")
-    if show:
-        print(briefing)
+    for number, project in enumerate(each for each in CASES["projects"] if each["split"] == split):
+        with with_decisions(store, project) as ctx:
+            given_unasked.append(briefing := CodingSession(ctx, "briefing", PROJECT).brief())
+            wording = project["wording"].capitalize()
+            for prompt in project["ordinary"]:
+                count(ctx, f"{wording}: ordinary prompts that get nothing", prompt, "")
+            for case in project["decisions"]:
+                is_given = count(ctx, f"{wording}: prompts that get their decision", case["prompt"], case["memory"])
+                results[f"{wording}: or had it in the briefing"].append(is_given or holds(briefing, case["memory"]))
+            half = slice(split == "held-out", None if number == 0 else 0, 2)
+            for case in CASES["history"][half]:
+                count(ctx, "Questions that get the commit or page", case["prompt"], case["holds"])
+            for case in (each for each in CASES["private"][half] if each["prompt"]):
+                count(ctx, "Questions on private life that get the fact", case["prompt"], case["memory"], asked=True)
+    results["Private facts given unasked"] = [
+        holds("".join(given_unasked), each["memory"]) for each in CASES["private"]
+    ]
+    for title, found in results.items():
+        print(f"{title}: {sum(found)} of {len(found)} ({sum(found) / len(found):.0%})")
+
+
+def holds(block, wanted):
+    return as_data(wanted).lower() in block.lower()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--cases", choices=["held-out", "tuning", "extra"], default="held-out")
-    parser.add_argument("--show", action="store_true", help="Print each miss, and the briefing.")
+    parser.add_argument("--split", choices=["held-out", "tuning"], default="held-out")
+    parser.add_argument("--show", action="store_true", help="Print each miss.")
     options = parser.parse_args()
-    name, every = ("extra", EXTRA) if options.cases == "extra" else ("coding", CASES)
-    store = built_store(options.folder / name, every)
-    with tempfile.TemporaryDirectory(dir=options.folder) as scratch:
-        home = Home(shutil.copytree(store, Path(scratch, "home")))
-        with home.cleanup:
-            ctx = home.context()
-            ctx.embeddings.model()
-            measure(ctx, every, slice(options.cases == "held-out", None, 2), options.show)
+    measure(built_store(options.folder), options.split, options.show)
 
 
 if __name__ == "__main__":

@@ -70,6 +70,14 @@ class Passage:
     near_miss: str
 
 
+@dataclass(frozen=True)
+class Project:
+    decisions: list[str]
+    # For each decision, prompts that it bears on.
+    touching: list[list[str]]
+    ordinary: list[str]
+
+
 def facts(split: Split) -> list[Fact]:
     found = []
     for batch, line in _lines("facts", split):
@@ -135,6 +143,13 @@ def passages(split: Split) -> list[Passage]:
     return [
         Passage(batch, line["kind"], line["text"], line["queries"], line["near_miss"])
         for batch, line in _lines("passages", split)
+    ]
+
+
+def projects() -> list[Project]:
+    return [
+        Project(*([each[part] for each in line["decisions"]] for part in ("said", "prompts")), line["ordinary"])
+        for _, line in _lines("decisions", "train")
     ]
 
 

@@ -6,7 +6,7 @@ here is whether an item is closer than the prompt's likeness to routine requests
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,10 +18,12 @@ from remembrancer.context import Context
 from remembrancer.embeddings import Embedded
 from remembrancer.errors import ModelError
 from remembrancer.models.embedding.calibration import Scale, Vectors
+from remembrancer.models.embedding.embedder import is_default
+from remembrancer.models.judging.judges import Judges
 from remembrancer.recall.candidates import Candidates, gather
 from remembrancer.recall.ranking import Ranked, rank
 from remembrancer.recall.retrieval import Hit, Retrieval, open_retrieval
-from remembrancer.recall.signals import measure
+from remembrancer.recall.signals import Signals, Values, measure
 from remembrancer.records.filters import Filter
 from remembrancer.records.items import Kind, Searchable
 from remembrancer.storage.conditions import Condition
@@ -45,9 +47,12 @@ _ROUTINE_REQUESTS = [
 _ROUTINE_DISCOUNT = 0.7
 _RARE_WORD_BONUS = 0.2
 _ENOUGH = 0.45
+# Likewise for decisions, which the bearing judge reads too.
+_JUDGED, _OWN_WORDS, _SAME_SCRIPT, _DECISION_DISCOUNT, _ENOUGH_FOR_A_DECISION = 0.4, 0.46, 0.22, 0.22, 1.0
 # Without the model, in the ranker's log-odds: what is enough, and how many of them make one unit of fit.
 _ENOUGH_BY_KEYWORDS, _LOG_ODDS_A_UNIT = 1.0, 10
 _routine_vectors: WeakKeyDictionary[Scale, Vectors] = WeakKeyDictionary()
+_Fits = Callable[[Candidates, Signals], Values]
 
 
 class Match(NamedTuple):
@@ -62,9 +67,18 @@ class Match(NamedTuple):
 class PromptSearch:
     retrieval: Retrieval
     routineness: float
+    # None unless the store's vectors are those that they read.
+    judges: Judges | None
 
     def best(self, kinds: Sequence[Kind], only: Condition, limit: int) -> list[Match]:
-        """Best first, whether or not they fit well enough."""
+        """Those that best answer the prompt, whether or not they fit well enough."""
+        return self._best_by(self._answering, kinds, only, limit)
+
+    def touched(self, kinds: Sequence[Kind], only: Condition, limit: int) -> list[Match]:
+        """As `best`, for decisions and rules. A prompt seldom asks about those, but asks for work that they govern."""
+        return self._best_by(self._governing, kinds, only, limit)
+
+    def _best_by(self, fits_of: _Fits, kinds: Sequence[Kind], only: Condition, limit: int) -> list[Match]:
         retrieval = self.retrieval
         if not (search := retrieval.search(kinds, only)):
             return []
@@ -72,14 +86,13 @@ class PromptSearch:
         if not found.passages:
             return []
         signals = measure(found)
+        fits = fits_of(found, signals) if found.meaning else None
         rows = {passage.number: row for row, passage in enumerate(found.passages)}
 
         def fit(ranked: Ranked) -> float:
-            if "meaning" not in signals:
+            if fits is None:
                 return (ranked.log_odds - _ENOUGH_BY_KEYWORDS) / _LOG_ODDS_A_UNIT
-            closeness = float(signals["meaning"][rows[ranked.passage.number]])
-            bonus = _RARE_WORD_BONUS * _rarest_shared(found, ranked.passage.terms)
-            return closeness + bonus - _ROUTINE_DISCOUNT * self.routineness - _ENOUGH
+            return float(fits[rows[ranked.passage.number]])
 
         best = sorted(rank(found, signals=signals), key=fit, reverse=True)[:limit]
         return [
@@ -87,12 +100,32 @@ class PromptSearch:
             for each, hit in zip(best, retrieval.hits(best), strict=True)
         ]
 
+    def _answering(self, found: Candidates, signals: Signals) -> Values:
+        rarest: Values = _shared_words(found).max(axis=0, initial=0)
+        return signals["meaning"] + _RARE_WORD_BONUS * rarest - _ROUTINE_DISCOUNT * self.routineness - _ENOUGH
+
+    def _governing(self, found: Candidates, signals: Signals) -> Values:
+        if not (self.judges and (meaning := found.meaning)):
+            return self._answering(found, signals)
+        judged = self.judges.bearing(meaning.query, meaning.passages) * meaning.passages.any(axis=1)
+        # A word that many decisions hold, such as the product's name, points to none of them.
+        shared = _shared_words(found)
+        own_words = np.log1p((shared / np.maximum((shared > 0).sum(axis=1, keepdims=True), 1)).sum(axis=0))
+        fits: Values = signals["meaning"] + _JUDGED * judged / meaning.scale.span + _OWN_WORDS * own_words
+        return (
+            fits
+            + _SAME_SCRIPT * signals["same script"]
+            - _DECISION_DISCOUNT * self.routineness
+            - _ENOUGH_FOR_A_DECISION
+        )
+
 
 @contextmanager
 def open_search(ctx: Context, text: str, wanted: Filter, deadline: float) -> Iterator[PromptSearch]:
     """Past the deadline, keywords decide alone."""
     with open_retrieval(ctx, text, wanted, None, max(deadline - time.monotonic(), 0)) as retrieval:
-        yield PromptSearch(retrieval, _routineness(ctx, retrieval.embedded, deadline) if retrieval.embedded else 0)
+        routineness = _routineness(ctx, retrieval.embedded, deadline) if retrieval.embedded else 0
+        yield PromptSearch(retrieval, routineness, ctx.embeddings.judges.loaded if is_default(ctx.settings) else None)
 
 
 def _routineness(ctx: Context, embedded: Embedded, deadline: float) -> float:
@@ -107,8 +140,9 @@ def _routineness(ctx: Context, embedded: Embedded, deadline: float) -> float:
     return float(np.max(scale.closeness(_routine_vectors[scale] @ decode_vectors(embedded.code))))
 
 
-def _rarest_shared(found: Candidates, terms: str) -> float:
-    """1 for a word of the prompt that no other passage holds, and 0 for none in common."""
-    held = set(terms.split())
-    rarest = max((rarity for term, rarity in found.rarity.items() if term in held), default=0)
-    return min(rarest / math.log((found.statistics.passages + 20) / 1.5), 1)
+def _shared_words(found: Candidates) -> Values:
+    """The rarity, up to 1, of each word of the prompt (the rows) in each passage that holds it (the columns)."""
+    held = [set(each.terms.split()) for each in found.passages]
+    rarest = math.log((found.statistics.passages + 20) / 1.5)
+    rows = [[min(rarity / rarest, 1) * (term in each) for each in held] for term, rarity in found.rarity.items()]
+    return np.reshape(rows, (len(rows), len(held)))

@@ -24,7 +24,7 @@ from remembrancer.text.excerpts import best_stretch
 from remembrancer.text.indexing.terms import terms
 from remembrancer.text.sentences import ends_in_question, sentence_spans
 
-# Chosen on half of the cases in `benchmarks/coding.py`, which reports on the other half.
+# Chosen on the tuning cases of `benchmarks/coding.py`.
 _CLOSE_BEHIND = 0.2
 # What a commit, a document or a reply needs to count as an answer. A closer fit makes up for fewer shared words.
 _ANSWER_FIT, _LEAST_KEYWORDS, _FIT_AND_KEYWORDS = 0.15, 0.25, 0.65
@@ -84,7 +84,7 @@ class _Choice:
         suitable = self._in_project & allowed(discretion.IN_THE_PROJECT)
         suitable |= equal(project="") & allowed(discretion.ANYWHERE)
         suitable |= equal(project="", memory_type="procedural") & allowed(discretion.PERHAPS_A_TASTE)
-        found = self.search.best(["memory"], suitable & session_queries.NO_REFERENCE, 2 * MOST_ITEMS)
+        found = self.search.touched(["memory"], suitable & session_queries.NO_REFERENCE, 2 * MOST_ITEMS)
         return list(islice((each for each in found if self._belongs_here(each.hit.item)), MOST_ITEMS))
 
     def _belongs_here(self, memory: Searchable) -> bool:
@@ -96,7 +96,7 @@ class _Choice:
     def _statements(self, memories: list[Match]) -> list[Match]:
         """What the person said in the project, and the nightly pass has not made a memory of."""
         sure, doubtful = [], []
-        for match in self.search.best(["message"], self._in_project & session_queries.NOTABLE, 2 * MOST_ITEMS):
+        for match in self.search.touched(["message"], self._in_project & session_queries.NOTABLE, 2 * MOST_ITEMS):
             line = match.hit.item
             assert isinstance(line, Message)
             if stated := reversals.stated_in(self._retrieval.tx, line):

@@ -114,6 +114,11 @@ class Judges:
         [encoded] = self.encoder.encode([[text]])
         return Intent(*self._aspects([encoded])[0]["asks"]), encoded.vector
 
+    def bearing(self, prompt: NDArray[np.float32], decisions: NDArray[np.float32]) -> NDArray[np.float32]:
+        """What to add to a coding prompt's cosine with each of a project's decisions. It takes no pass of the model."""
+        corrections: NDArray[np.float32] = _run(self._bearing, {"prompts": prompt[None], "decisions": decisions})[0]
+        return corrections
+
     def _aspects(self, texts: list[Encoded]) -> list[dict[str, list[float]]]:
         parts = np.split(_run(self._text, _padded(texts)), np.cumsum([*map(len, ASPECTS.values())])[:-1], axis=1)
         return [dict(zip(ASPECTS, row, strict=True)) for row in zip(*map(_chances, parts), strict=True)]
@@ -129,6 +134,10 @@ class Judges:
     @cached_property
     def _pair(self) -> Session:
         return _open("pair")
+
+    @cached_property
+    def _bearing(self) -> Session:
+        return _open("bearing")
 
 
 def _open(name: str) -> Session:
