@@ -21,6 +21,7 @@ from remembrancer.memory.judging import backlog
 from remembrancer.upkeep import health
 from tests.support.filling import remember
 from tests.support.home import Home
+from training import corpus
 
 ROOT = Path(__file__).parent.parent
 CASES = json.loads(Path(__file__).with_suffix(".json").read_text("utf-8"))
@@ -80,6 +81,9 @@ def measure(store, split, show):
                 count(ctx, "Questions that get the commit or page", case["prompt"], case["holds"])
             for case in (each for each in CASES["private"][half] if each["prompt"]):
                 count(ctx, "Questions on private life that get the fact", case["prompt"], case["memory"], asked=True)
+            for prompt, private in corpus.questions("dev").items() if number == 0 else ():
+                if not private:
+                    given_unasked.append(CodingSession(ctx, prompt, PROJECT, is_logged=False).prompted(prompt))
     results["Private facts given unasked"] = [
         holds("".join(given_unasked), each["memory"]) for each in CASES["private"]
     ]

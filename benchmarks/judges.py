@@ -53,6 +53,11 @@ def sentences(judges: Judges, messages: Sequence[Message]) -> Figures:
     return figures
 
 
+def labelled(facts: Sequence[Fact]) -> list[Fact]:
+    """A batch of the first shape has only topics."""
+    return [each for each in facts if "need" in each.labels]
+
+
 def memories(judges: Judges, facts: Sequence[Fact]) -> Figures:
     judged = list(
         zip(judges.memories([each.wordings[0] for each in facts]), (each.labels for each in facts), strict=True)
@@ -80,7 +85,7 @@ def main() -> None:
     ]
     print("Pairs of everyday.json:", tasks.percentages(of_pairs(judges, *by_relation)))
     print("Sentences:", tasks.percentages(sentences(judges, corpus.messages(split))))
-    print("Memories:", tasks.percentages(memories(judges, facts)))
+    print("Memories:", tasks.percentages(memories(judges, labelled(facts))))
 
 
 if __name__ == "__main__":

@@ -153,6 +153,11 @@ def projects() -> list[Project]:
     ]
 
 
+def questions(split: Split) -> dict[str, int]:
+    """Each with how private it is."""
+    return {line["text"]: line["private"] for _, line in _lines("questions", split)}
+
+
 def filled_frames(times: int) -> list[Kin]:
     """Each frame's wordings, updates and look-alikes, with several choices of values. Always the same ones."""
     slots, chance, found = json.loads((DATA / "frames" / "slots.json").read_bytes()), random.Random(0), []

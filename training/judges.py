@@ -33,7 +33,7 @@ _FILLINGS = 12
 _JOINED, _OPENED = 600, 500
 _MEMBERS = {"pair": 3, "sentence": 4, "text": 3}
 # Shared among the members.
-_EPOCHS = {"pair": 9, "sentence": 20, "text": 10}
+_EPOCHS = {"pair": 9, "sentence": 20, "text": 14}
 
 
 def other_messages(memora_file: Path) -> list[Message]:
@@ -48,6 +48,7 @@ def encode_all(outside: list[Message]) -> tuple[dict[Key, Encoded], dict[Key, li
         keys += [(text,) for each in neighbours.named(corpus.facts(split)) for text in each.statements]
         keys += [(text,) for each in corpus.kin(split) for text in each.statements]
         keys += [tuple(each.sentences) for each in corpus.messages(split)]
+        keys += [each.key for each in lessons.desk_talk(split)]
     keys += [(text,) for frame in corpus.filled_frames(_FILLINGS) for text in frame.statements]
     found = dict(zip(keys := list(dict.fromkeys(keys)), load_encoder(load_settings()).encode(keys), strict=True))
     encoded = {
@@ -137,10 +138,11 @@ def train_sentence(
 
 def train_text(judges: Judges, encoded: dict[Key, Encoded], outside: list[Message], chance: random.Random) -> None:
     facts, messages = corpus.facts("train"), corpus.messages("train") + outside
+    desk_talk = lessons.desk_talk("train")
     _fit(
         judges.text,
         _EPOCHS["text"],
-        lambda: lessons.texts(facts, messages),
+        lambda: lessons.texts(facts, messages) + desk_talk,
         lambda each: len(encoded[each.key].ids),
         lambda batch: judges.text_loss(batch, encoded),
         chance,

@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from remembrancer.models.judging.labels import ASPECTS, RELATIONS, ROLES
-from training.corpus import Fact, Kin, Message
+from training import corpus
+from training.corpus import Fact, Kin, Message, Split
 from training.heads import Committee, Encoded, PairJudge, SentenceJudge, TextJudge, padded
 
 # A text as the encoder takes it: its sentences, or the whole as one.
@@ -22,7 +23,7 @@ Encodings = Mapping[Key, Encoded]
 UNKNOWN = -100
 _CHUNK = 64
 # Roles with so few examples that the judge would learn never to say them.
-_REPEATS = {"pretence": 3, "pretence_ends": 8}
+_REPEATS = {"pretence": 2, "pretence_ends": 6}
 # Real tasks state a fact far more seldom than those in the data do.
 _IN_A_TASK, _TASK_WEIGHT = {("none", "general"), ("none", "task")}, 1.5
 # Nobody says this of themselves.
@@ -125,8 +126,19 @@ def texts(facts: Sequence[Fact], messages: Sequence[Message]) -> list[Text]:
         found += [Text((text,), labels) for text in fact.wordings]
         lasting = {name: labels[name] for name in ("topic", "domain", "private") if name in labels}
         found += [Text((text,), lasting) for text in fact.updates]
-        found += [Text((fact.question,), {"asks": "recall"}), Text((fact.request,), {"asks": "personal"})]
+        # Whether a question is about private life decides what a coding client is told.
+        found += [Text((fact.question,), lasting | {"asks": "recall"}), Text((fact.request,), {"asks": "personal"})]
     return found
+
+
+def desk_talk(split: Split) -> list[Text]:
+    """What is typed to a coding agent. Without it, the judge takes whatever says "I" for private life."""
+    found = [
+        Text((text,), {"private": private} | ({"asks": "recall"} if private else {}))
+        for text, private in corpus.questions(split).items()
+    ]
+    ordinary = [text for each in corpus.projects() for text in each.ordinary] if split == "train" else []
+    return 2 * found + [Text((text,), {"private": 0}) for text in ordinary]
 
 
 def _asks(message: Message) -> str:

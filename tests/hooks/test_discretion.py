@@ -48,6 +48,12 @@ def test_private_life_comes_only_when_the_prompt_asks_for_it(ctx):
     assert "lithium" in added(ctx, "What medication did I tell you I take?")
 
 
+def test_a_question_about_the_machine_in_the_first_person_brings_no_private_life(ctx):
+    for fact in ("The user is interviewing at Stripe and has not told their manager.", "The user is nineteen."):
+        remember(ctx, fact)
+    assert not any(added(ctx, each) for each in ("which branch am I on", "am I mid-bisect", "what's my umask here?"))
+
+
 def test_without_the_judges_everything_counts_as_private(sqlite_home, tmp_path):
     remember(sqlite_home.context(), FACT, project="orchard")
     for step in ("prompt", "start"):

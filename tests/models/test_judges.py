@@ -36,7 +36,7 @@ def test_sentences(judges):
 
 
 def test_memories(judges):
-    figures = measure.memories(judges, sample(corpus.facts("test"), 100))
+    figures = measure.memories(judges, sample(measure.labelled(corpus.facts("test")), 100))
     assert below(figures, topic=0.6, type=0.7, domain=0.7, private_found=0.9, work_spared=0.75) == {}
 
 

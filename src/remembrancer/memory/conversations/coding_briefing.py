@@ -47,6 +47,12 @@ def choose(ctx: Context, here: Filter, judges: Judges | None) -> list[Hit[Search
     return reversals.as_they_stand(ctx, hits, statements)
 
 
+def may_hold_tastes(tx: Transaction, here: Filter) -> bool:
+    """Whether there are memories that only the judges can tell from some project's rules."""
+    ways = replace(here, projects=("",), memory_type="procedural")
+    return bool(here.projects and session_queries.most_needed(tx, ways, discretion.PERHAPS_A_TASTE, 1))
+
+
 def _leading(tx: Transaction, wanted: Filter, allowances: Sequence[Allowance], limit: int) -> list[Memory]:
     """More than the limit, to leave room for those that drop out."""
     found = session_queries.most_needed(tx, wanted, allowances, 3 * limit)

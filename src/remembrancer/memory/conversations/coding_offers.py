@@ -170,10 +170,17 @@ class _Choice:
         """From outside the project: work, if the prompt asks about the past, and anything if it asks about life."""
         if self._asks_about_life:
             found = self.search.best(["memory", "moment"], Condition(), MOST_ITEMS)
-            return [each for each in sorted(found, key=lambda each: -each.hit.score)[:1] if each.hit.score >= 0.5]
-        if self._asks_for_the_past or not self.projects:
-            return self.search.best(["memory"], equal(project="") & allowed(discretion.IN_THE_PROJECT), 1)
-        return []
+            found = [each for each in sorted(found, key=lambda each: -each.hit.score)[:1] if each.hit.score >= 0.5]
+        elif self._asks_for_the_past or not self.projects:
+            found = self.search.best(["memory"], equal(project="") & allowed(discretion.IN_THE_PROJECT), 1)
+        else:
+            return []
+        return [each for each in found if each.keywords > 0 or self._shares_topic(each)]
+
+    def _shares_topic(self, match: Match) -> bool:
+        """A second sign, since a question about the machine, such as "Am I root?", can sound like one about life."""
+        texts = [self._retrieval.query.text, match.hit.passage]
+        return self.judges is not None and len({each.topic for each in self.judges.memories(texts)}) == 1
 
     def _current(self, hit: Hit[Searchable]) -> Hit[Searchable] | None:
         if not isinstance(hit.item, Memory):

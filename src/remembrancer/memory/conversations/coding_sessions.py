@@ -151,7 +151,8 @@ class CodingSession:
         with self.ctx.read() as tx:
             has_unjudged = session_queries.has_unjudged(tx, replace(here, projects=(*here.projects, "")))
             has_talk = any(session_queries.ends_of_last_session(tx, here, 1))
-        if embeddings.judges.loaded or ((has_unjudged or has_talk) and embeddings.judges_are_downloaded):
+            are_needed = has_unjudged or has_talk or coding_briefing.may_hold_tastes(tx, here)
+        if embeddings.judges.loaded or (are_needed and embeddings.judges_are_downloaded):
             deadline = time.monotonic() + _MODEL_PATIENCE_SECONDS
             with suppress(ModelError):
                 embeddings.judges.get(_MODEL_PATIENCE_SECONDS)

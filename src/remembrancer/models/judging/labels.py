@@ -5,7 +5,7 @@ from typing import Literal, get_args
 from remembrancer.records.items import MEMORY_TYPES
 
 # `leaning` is a fact that needs the sentence before it. The `forget_` roles say what the request points to.
-# A `pretence` opens a game in which the speaker goes on as someone else.
+# A `pretence` opens or carries on a game in which the speaker goes on as someone else.
 Role = Literal[
     "none", "fact", "leaning", "decision", "forget_this", "forget_last", "forget_next", "forget_topic", "pretence",
     "pretence_ends",
