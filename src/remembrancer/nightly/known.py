@@ -17,6 +17,8 @@ from remembrancer.text.quoting import unquote
 
 # The pair judge's chance that two texts say the same. A mistake here loses a fact, so it is set high.
 SAME = 0.8
+# Two lines of one person's talk also share their manner, which the judge takes for a sign.
+_SAME_AS_LEARNED = 0.92
 _UNSTORED_COMPARED = 2
 _LEAST_OVERLAP = 0.25
 # With the letters around it, since B12 is not A12.
@@ -35,7 +37,11 @@ def find(ctx: Context, memories: Sequence[Memory], unstored: Sequence[Memory]) -
         same = [each for each in near if same_words(unquote(each.content).words) == same_words(words)]
         others = [each for each in near if each not in same]
         relations = judges.pairs([(unquote(each.content).words, words) for each in others])
-        same += [each for each, relation in zip(others, relations, strict=True) if relation.same >= SAME]
+        same += [
+            each
+            for each, relation in zip(others, relations, strict=True)
+            if relation.same >= (_SAME_AS_LEARNED if each.derived else SAME)
+        ]
         found.append(min(same, key=lambda each: each.derived, default=None))
         earlier += [] if same else [(memory, own)]
     return found

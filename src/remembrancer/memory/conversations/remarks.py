@@ -20,11 +20,11 @@ from remembrancer.text.spoken import own_words
 Span = tuple[int, int]
 
 # `benchmarks/learning.py` measures the result of these.
-WORTH_KEEPING, _WORTH_KEEPING_DECISION = 0.5, 0.35
+WORTH_KEEPING, _WORTH_KEEPING_DECISION = 0.6, 0.35
 # Among tasks, which draw long replies, what is less sure than this is mostly a task's details.
 _SURE, _LONG_REPLY, _LINES_AROUND = 0.85, 500, 30
-# When someone tells of their life at length, the judge is unsure of each sentence, though the message holds news.
-_WORTH_KEEPING_IN_STORY, _STORY_BYTES = 0.2, 220
+# When someone tells of their life at length, the judge is unsure of each sentence, so the likeliest needs less.
+_WORTH_KEEPING_IN_STORY, _STORY_BYTES = 0.15, 250
 # The judge does not know where a line was said. Decisions are common in a project's conversations, and rare elsewhere.
 _DECISION_IN_PROJECT, _DECISION_ELSEWHERE = 1.5, 0.2
 # Context that was not needed costs a few words, while context that is missing spoils the memory.
@@ -118,8 +118,15 @@ def _enough_for_a_fact(tx: Transaction, message: Message, usable: list[Sentence]
     is_telling = any(each.chance >= _SURE and not each.is_decision for line in near for each in noted(line))
     if night_queries.has_long_reply_near(tx, message, _LINES_AROUND, _LONG_REPLY):
         return WORTH_KEEPING if is_telling else _SURE
-    is_story = is_telling and not message.project and len(message.content.encode()) >= _STORY_BYTES
-    return _WORTH_KEEPING_IN_STORY if is_story else WORTH_KEEPING
+    if is_telling and not message.project and _is_story(tx, message):
+        return min(max(each.chance for each in usable), WORTH_KEEPING)
+    return WORTH_KEEPING
+
+
+def _is_story(tx: Transaction, message: Message) -> bool:
+    """An answer comes to the point at once, so half the length will do."""
+    size, line = len(message.content.encode()), night_queries.line_before(tx, message)
+    return size >= (_STORY_BYTES / 2 if line and ends_in_question(line.content) else _STORY_BYTES)
 
 
 def _follows(message: Message, first: Span, second: Span) -> bool:
