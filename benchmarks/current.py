@@ -2,7 +2,8 @@
 
 Usage: python -m benchmarks.current [--split dev]
 
-Ten facts share a namespace. Each is saved, and a year later either its update or a look-alike is.
+Ten facts share a namespace. Each is saved, and a year later either its update or a look-alike is. A question
+can suit a look-alike too, so that is also saved a year earlier, to show what its date adds.
 """
 
 import argparse
@@ -17,14 +18,16 @@ from training.corpus import Fact
 _PER_NAMESPACE = 10
 
 
-def later_comes_first(server: servers.Server, cases: list[tuple[Fact, str]], name: str) -> list[bool]:
+def other_comes_first(
+    server: servers.Server, cases: list[tuple[Fact, str]], name: str, day: str = "2026-03-01"
+) -> list[bool]:
     results = []
     for start in range(0, len(cases), _PER_NAMESPACE):
         some, place = cases[start : start + _PER_NAMESPACE], {"namespace": f"{name}-{start}"}
         earlier = [
             server.json("remember", content=fact.wordings[0], valid_as_of="2025-03-01", **place) for fact, _ in some
         ]
-        later = [server.json("remember", content=text, valid_as_of="2026-03-01", **place) for _, text in some]
+        later = [server.json("remember", content=text, valid_as_of=day, **place) for _, text in some]
         for (fact, _), old, new in zip(some, earlier, later, strict=True):
             found = [hit["id"] for hit in server.json("recall", query=fact.question, **place)["data"]["hits"]]
             results.append(
@@ -52,9 +55,13 @@ def main() -> None:
         for name, facts in batches.items():
             updates = [(each, each.updates[0]) for each in facts if each.updates]
             look_alikes = [(each, each.look_alikes[0]) for each in facts]
+            later = other_comes_first(server, look_alikes, f"{name}-later")
+            earlier = other_comes_first(server, look_alikes, f"{name}-earlier", "2024-03-01")
             figures = {
-                "the update comes first": mean(later_comes_first(server, updates, f"{name}-updates")),
-                "a look-alike displaces the answer": mean(later_comes_first(server, look_alikes, f"{name}-others")),
+                "the update comes first": mean(other_comes_first(server, updates, f"{name}-updates")),
+                "a later look-alike comes first": mean(later),
+                "an earlier one does": mean(earlier),
+                "only a later one does": mean(one and not other for one, other in zip(later, earlier, strict=True)),
             }
             print(f"{name}:", tasks.percentages(figures))
     with servers.remembrancer("workspace") as server:

@@ -18,7 +18,7 @@ from training import corpus
 from training.heads import WIDTH
 
 _EPOCHS, _RATE = 50, 1e-3
-_HIDDEN, _MATTER = 384, 96
+_HIDDEN, _MATTER = 512, 96
 # Turns cosines into logits.
 _SHARPNESS = 50
 
@@ -39,7 +39,7 @@ class BearingJudge(nn.Module):
         self.centre, self.spread = sample.mean(0), sample.std(0).mean()
         self.asked, self.settled = (
             nn.Sequential(
-                nn.Dropout(0.3), nn.Linear(WIDTH, _HIDDEN), nn.GELU(), nn.Dropout(0.3), nn.Linear(_HIDDEN, _MATTER)
+                nn.Dropout(0.35), nn.Linear(WIDTH, _HIDDEN), nn.GELU(), nn.Dropout(0.35), nn.Linear(_HIDDEN, _MATTER)
             )
             for _ in range(2)
         )

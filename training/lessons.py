@@ -137,8 +137,12 @@ def desk_talk(split: Split) -> list[Text]:
         Text((text,), {"private": private} | ({"asks": "recall"} if private else {}))
         for text, private in corpus.questions(split).items()
     ]
-    ordinary = [text for each in corpus.projects() for text in each.ordinary] if split == "train" else []
-    return 2 * found + [Text((text,), {"private": 0}) for text in ordinary]
+    work = []
+    for project in corpus.projects() if split == "train" else ():
+        work += [Text((text,), {"private": 0}) for text in project.ordinary]
+        # A tool's name alone, such as Celery, can sound like anything.
+        work += [Text((text,), {"private": 0, "topic": "project"}) for text in project.decisions[::3]]
+    return 2 * found + work
 
 
 def _asks(message: Message) -> str:
