@@ -66,6 +66,23 @@ def test_the_two_halves_of_a_change_told_at_once_do_not_outdate_each_other(lite)
     assert not rows(lite, Proposal, kind="outdated")
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later", "links"),
+    [
+        ("I grew up in Chengdu and I live in Leeds now.", "I moved to Manchester today!", 1),
+        ("Callum and I broke up yesterday.", "Don't mention Callum unless I bring him up.", 0),
+    ],
+)
+def test_a_move_outdates_half_a_sentence_and_a_boundary_outdates_no_event(lite, earlier, later, links):
+    say(lite, earlier)
+    say(lite, later, at=TUESDAY)
+
+    night.run(lite)
+
+    assert len(learned(lite)) == 2
+    assert len(rows(lite, Proposal, kind="outdated")) == links
+
+
 def test_the_diary_quotes_a_request_and_not_what_was_pasted_after_it(lite):
     say(lite, "Tidy this cover letter. I'm Gareth Pugh, a chartered surveyor with twelve years in commercial property.")
 

@@ -7,11 +7,9 @@ from datetime import datetime
 from remembrancer.context import Context
 from remembrancer.memory.conversations.remarks import Remark, remarks
 from remembrancer.models.judging.judges import Judgement
+from remembrancer.models.judging.labels import BOUNDARY_NEED
 from remembrancer.records.items import Message, Type
 from remembrancer.text.quoting import attribute
-
-# The need from which a wish about how assistants behave is a line that must not be crossed.
-_BOUNDARY_NEED = 0.85
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ def type_of(judgement: Judgement, is_ahead: bool) -> Type:
     if judgement.memory_type == "prospective":
         return "goal"
     if judgement.topic == "assistant":
-        return "boundary" if judgement.need >= _BOUNDARY_NEED else "preference"
+        return "boundary" if judgement.need >= BOUNDARY_NEED else "preference"
     if judgement.topic in ("people", "pets"):
         return "relationship"
     if judgement.memory_type == "procedural":

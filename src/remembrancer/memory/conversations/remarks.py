@@ -21,6 +21,8 @@ Span = tuple[int, int]
 
 # `benchmarks/learning.py` measures the result of these.
 WORTH_KEEPING, _WORTH_KEEPING_DECISION = 0.6, 0.35
+# For a sentence that is the whole point of its message, and no pleasantry beside it.
+_WORTH_KEEPING_ALONE = 0.5
 # Among tasks, which draw long replies, what is less sure than this is mostly a task's details.
 _SURE, _LONG_REPLY, _LINES_AROUND = 0.85, 500, 30
 # When someone tells of their life at length, the judge is unsure of each sentence, so the likeliest needs less.
@@ -120,7 +122,7 @@ def _enough_for_a_fact(tx: Transaction, message: Message, usable: list[Sentence]
         return WORTH_KEEPING if is_telling else _SURE
     if is_telling and not message.project and _is_story(tx, message):
         return min(max(each.chance for each in usable), WORTH_KEEPING)
-    return WORTH_KEEPING
+    return _WORTH_KEEPING_ALONE if len(sentence_spans(message.content)) == 1 else WORTH_KEEPING
 
 
 def _is_story(tx: Transaction, message: Message) -> bool:

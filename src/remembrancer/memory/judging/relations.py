@@ -3,6 +3,7 @@
 Recall heeds a pending proposal that one memory outdates another, so rejecting it removes the link.
 """
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -10,6 +11,7 @@ from remembrancer.context import Context
 from remembrancer.memory import similar
 from remembrancer.memory.review import REASONS, Review
 from remembrancer.models.judging.judges import Relation
+from remembrancer.models.judging.labels import BOUNDARY_NEED
 from remembrancer.models.judging.readings import Reader
 from remembrancer.records.items import Memory
 from remembrancer.records.review import Proposal, ProposalKind, proposal_id
@@ -24,6 +26,9 @@ _SURELY_RELATED = 0.1
 _ONE_MATTER_COSINE = 0.84
 _LEADING_NEED = 0.55
 _RIVALS = 3
+# For weaker evidence: a single clause, or texts on different topics, where a shared name sways the judge.
+_SURELY_OUTDATES = 0.7
+_NEW_CLAUSE = re.compile(r",? (?:and|but) (?=I\b)")
 _PLACE = ("namespace", "project", "scope", "language")
 
 
@@ -42,7 +47,8 @@ def find(ctx: Context, reader: Reader, memories: Sequence[Memory]) -> list[Revie
         decided = set(tx[Proposal].ids(id=[*pairs, *reviews]))
     pairs = {key: pair for key, pair in pairs.items() if key not in decided and key not in reviews}
     for (key, pair), relation in zip(pairs.items(), _related(reader, list(pairs.values())), strict=True):
-        if (kind := _kind(relation, *pair)) and _are_on_one_matter(reader, *pair):
+        kind = _kind(relation, *pair) or _kind_by_clause(reader, *pair)
+        if kind and _are_on_one_matter(reader, *pair):
             reviews[key] = _review(ctx, kind, *pair)
     return _one_each([each for key, each in reviews.items() if key not in decided])
 
@@ -121,9 +127,26 @@ def _kind(relation: Relation, earlier: Memory, later: Memory) -> ProposalKind | 
         return "repeat"
     # When the only doubt is between a repeat and an update, putting the later first costs nothing.
     is_one_or_other = relation.distinct < _SURELY_RELATED and relation.outdates > relation.same
+    enough = OUTDATES if earlier.topic == later.topic else _SURELY_OUTDATES
+    return "outdated" if (relation.outdates >= enough or is_one_or_other) and _may_outdate(earlier, later) else None
+
+
+def _kind_by_clause(reader: Reader, earlier: Memory, later: Memory) -> ProposalKind | None:
+    """In "I grew up in Chengdu and I live in Leeds", the half that still holds hides the other from the judge."""
+    clauses = _NEW_CLAUSE.split(unquote(earlier.content).words)
+    if len(clauses) < 2 or earlier.topic != later.topic or not _may_outdate(earlier, later):
+        return None
+    *parts, news = reader.read([*clauses, unquote(later.content).words])
+    found = reader.judges.relate([(each, news) for each in parts])
+    return "outdated" if any(each.outdates >= _SURELY_OUTDATES for each in found) else None
+
+
+def _may_outdate(earlier: Memory, later: Memory) -> bool:
     # "I start at the clinic. I have left the hospital." tells both halves of one change.
     are_told_together = not set(earlier.source_message_ids).isdisjoint(later.source_message_ids)
-    return "outdated" if (relation.outdates >= OUTDATES or is_one_or_other) and not are_told_together else None
+    # "Never mention Callum" changes nothing that happened with him.
+    is_boundary = later.memory_type == "procedural" and later.need >= BOUNDARY_NEED
+    return not are_told_together and not (is_boundary and earlier.memory_type in ("episodic", "prospective"))
 
 
 def _review(ctx: Context, kind: ProposalKind, earlier: Memory, later: Memory) -> Review:

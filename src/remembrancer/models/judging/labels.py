@@ -28,5 +28,7 @@ ASPECTS: dict[str, tuple[object, ...]] = {
     "need": (0, 1, 2, 3, 4),
     "asks": ("small talk", "general", "personal", "recall"),
 }
+# The need from which a wish is a line that must not be crossed.
+BOUNDARY_NEED = 0.85
 # The judges read each token's state as it enters these layers: an early one for words, and the last for meaning.
 TAPPED_LAYERS = (4, 11)
