@@ -15,6 +15,8 @@ from remembrancer.storage.transaction import Transaction
 CHARACTERS_EACH = 400
 _MOST_PINS = 30
 _OF_THE_PROJECT, _IN_GENERAL = 10, 5
+# A prompt often does not name the rule that it breaks, so the room that is left goes to more of them.
+_FURTHER_RULES = 10
 _FRESH_LINES = 6
 # Below this, what was learned as a decision may have been a task for that day.
 _SURE_DECISION = 0.99
@@ -27,7 +29,9 @@ def choose(ctx: Context, here: Filter, judges: Judges | None) -> list[Hit[Search
         inside = replace(here, projects=here.projects or ("",))
         pins = session_queries.pins(tx, inside, discretion.IN_THE_PROJECT, _MOST_PINS)
         own = _leading(tx, inside, discretion.IN_THE_PROJECT, _OF_THE_PROJECT)
-        needed = sorted(own, key=lambda each: _is_doubtful(tx, each))[:_OF_THE_PROJECT]
+        doubtful = {each.id for each in own if _is_doubtful(tx, each)}
+        own.sort(key=lambda each: each.id in doubtful)
+        needed, rest = own[:_OF_THE_PROJECT], own[_OF_THE_PROJECT:]
         if here.projects:
             outside = replace(here, projects=("",))
             ways = replace(outside, memory_type="procedural")
@@ -36,6 +40,7 @@ def choose(ctx: Context, here: Filter, judges: Judges | None) -> list[Hit[Search
             general = _leading(tx, outside, discretion.ANYWHERE, _IN_GENERAL)
             general += _tastes(judges, _leading(tx, ways, discretion.PERHAPS_A_TASTE, _IN_GENERAL))
             needed += sorted(general, key=lambda each: -each.need - each.importance / 2)[:_IN_GENERAL]
+            needed += [each for each in rest if _is_rule(each) and each.id not in doubtful][:_FURTHER_RULES]
         pins = [each for each in pins if reversals.newest_version(tx, each) is each]
         lines = session_queries.unlearned_lines(tx, here, _FRESH_LINES) if here.projects else []
         statements = [each for line in lines for each in reversals.stated_in(tx, line)][:_FRESH_LINES]
@@ -61,6 +66,10 @@ def _leading(tx: Transaction, wanted: Filter, allowances: Sequence[Allowance], l
 
 def _tastes(judges: Judges | None, memories: list[Memory]) -> list[Memory]:
     return [each for each in memories if discretion.is_taste(judges, each)]
+
+
+def _is_rule(memory: Memory) -> bool:
+    return memory.memory_type in ("semantic", "procedural")
 
 
 def _is_doubtful(tx: Transaction, memory: Memory) -> bool:

@@ -65,13 +65,13 @@ class _Choice:
         memories = self._memories()
         statements = self._statements(memories)
         # What was given before still competes, so that its absence promotes nothing worse.
-        found = [each for each in (*memories, *statements, *self._asked_for()) if self._is_enough(each)]
-        found += self._references()
+        decisions = [each for each in (*memories, *statements) if self._is_enough(each)]
+        answers = [*filter(self._is_enough, self._asked_for()), *self._references()]
         # A prompt that was typed before fits perfectly, which must not let its reply push out a real answer.
-        ceiling = max((each.fit for each in found if _answers(each)), default=math.inf)
-        found += [each._replace(fit=min(each.fit, ceiling)) for each in self._explanations([*memories, *statements])]
-        found.sort(key=lambda each: -each.fit)
-        hits = [each.hit for each in found if each.fit >= found[0].fit - _CLOSE_BEHIND]
+        ceiling = max((each.fit for each in (*decisions, *answers) if _answers(each)), default=math.inf)
+        answers += [each._replace(fit=min(each.fit, ceiling)) for each in self._explanations([*memories, *statements])]
+        # The two kinds are measured differently, so neither pushes out the other.
+        hits = [each.hit for each in sorted((*_leading(decisions), *_leading(answers)), key=lambda each: -each.fit)]
         hits = [current for hit in hits if (current := self._current(hit)) and self._is_discreet(current)]
         if not (self.judges and hits):
             return hits
@@ -243,6 +243,11 @@ class _Choice:
             # With a private word's definition after it, a question no longer reads like one.
             intent, _ = self.judges.query(query.text)
         return intent.recall >= _ASKS_ABOUT_LIFE and discretion.is_private_life(self.judges, query.text)
+
+
+def _leading(matches: list[Match]) -> list[Match]:
+    best = max((each.fit for each in matches), default=0)
+    return [each for each in matches if each.fit >= best - _CLOSE_BEHIND]
 
 
 def _answers(match: Match) -> bool:
