@@ -71,7 +71,8 @@ def test_everyday_use_contacts_nothing_but_the_configured_database(home, tmp_pat
         server.call("log_conversation", messages=[{"role": "user", "content": "I use ghp_" + "a1B2c3D4e5F6" * 3}])
         assert "notice" not in server.call("recall", query="where is the spare key")["meta"]
         server.hang_up()
-    prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": "/", "prompt": "Where is the spare key?"}
+    asked = "Where do I keep the spare key to my house?"
+    prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": "/", "prompt": asked}
     assert "fern" in run("hook", input=json.dumps(prompt))
     for command in (["import", tmp_path / "note.md"], ["nightly"], ["doctor"], ["forget", saved["id"], "--permanent"]):
         run(*command)

@@ -111,9 +111,10 @@ class Lifecycle(RuleBasedStateMachine):
         names = [self.name() for _ in FRAMES]
         say(self.ctx, " ".join(map(str.format, FRAMES, names)), at=None)
         night.run(self.ctx)
-        for name in names:
-            for memory in (each for each in rows(self.ctx, Memory, derived=True) if name in each.content):
-                self.add(memory, "learned", name)
+        for memory in sorted(rows(self.ctx, Memory, derived=True), key=lambda each: each.content):
+            # A sentence that seems to lean on the one before shares its memory.
+            if held := [name for name in names if name in memory.content]:
+                self.saved.append(Saved(memory.id, "learned", held))
 
     @rule(kind=st.sampled_from(["moment", "word", "page"]))
     def write(self, kind):
