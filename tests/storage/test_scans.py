@@ -13,8 +13,8 @@ from remembrancer.storage.sqlite import index
 from tests.support.home import NO_MODEL
 
 
-def test_a_scan_is_freed_when_its_transaction_ends_and_not_by_the_collector(home, monkeypatch, request):
-    ctx, scans, distances = home.context(**NO_MODEL), [], index._distances
+def test_a_scan_is_freed_when_its_transaction_ends_and_not_by_the_collector(sqlite_home, monkeypatch, request):
+    ctx, scans, distances = sqlite_home.context(**NO_MODEL), [], index._distances
     codes = encode_vectors(np.ones((1, 8), np.float32))
     with ctx.write() as tx:
         tx[Memory].put(saving.new_memory(ctx, Draft(content="Pear")))

@@ -20,7 +20,7 @@ _MOST_SENTENCES = 60
 _PERHAPS_ASKS, _CLAUSE_ASKS = 0.05, 0.72
 _CLAUSE = re.compile(r"[^,:;，：；\s][^,:;，：；]*.?")
 _MOST_CLAUSES = 8
-_MOST_IN_A_ROW, _PLAINLY_A_FACT = 6, 0.85
+_MOST_IN_A_ROW, _DOUBTED, _PLAINLY_A_FACT = 6, 0.25, 0.85
 
 
 class Notable(NamedTuple):
@@ -74,7 +74,7 @@ def judge(ctx: Context, messages: Sequence[Message], write: Writer) -> None:
 
 def _one_by_one(judges: Judges, said: list[str], chances: list[dict[Role, float]]) -> list[dict[Role, float]]:
     """Several plain facts in a row look like a pasted text. They are not, if no sentence frames the others."""
-    if not 1 < len(said) <= _MOST_IN_A_ROW or max(each["none"] for each in chances) < 0.5:
+    if not 1 < len(said) <= _MOST_IN_A_ROW or max(each["none"] for each in chances) < _DOUBTED:
         return chances
     alone = []
     for sentence in said:
