@@ -8,14 +8,16 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict
 
+from remembrancer.context import Context
 from remembrancer.errors import ModelError
-from remembrancer.memory.conversations import remarks
+from remembrancer.memory.conversations.remarks import remarks
 from remembrancer.memory.forgetting.asking import asks_to_forget
 from remembrancer.models.chat import Chat
 from remembrancer.nightly import grounding
 from remembrancer.nightly.facts import Fact
 from remembrancer.records.diary import DiaryEntry
 from remembrancer.records.items import Message
+from remembrancer.storage.transaction import Transaction
 from remembrancer.text.clean import clean_text
 from remembrancer.text.dates import find_periods
 from remembrancer.text.diary_entries import Dated, shorten
@@ -66,8 +68,10 @@ class Summary(_Shape):
     summary: str
 
 
-def facts(chat: Chat, messages: Sequence[Message], zone: ZoneInfo) -> tuple[list[Fact], int]:
+def facts(ctx: Context, chat: Chat, messages: Sequence[Message]) -> tuple[list[Fact], int]:
     """The facts that the messages of one day support, and how many others the model offered."""
+    with ctx.read() as tx:
+        vouched, zone = {each.id: _vouched_for(tx, each) for each in messages}, ctx.zone(tx)
     found: list[Fact] = []
     dropped = 0
     for part in _parts(messages):
@@ -77,7 +81,7 @@ def facts(chat: Chat, messages: Sequence[Message], zone: ZoneInfo) -> tuple[list
             for number, (message, text) in enumerate(part, start=1)
         ]
         claimed = chat.ask(_EXTRACT, {"date": said_on.isoformat(), "messages": lines}, Facts).facts[:_MOST_FACTS]
-        supported = [fact for each in claimed if (fact := _supported(each, part, zone))]
+        supported = [fact for each in claimed if (fact := _supported(each, part, vouched, zone))]
         if claimed and not supported:
             raise ModelError("The chat model gave only facts that the messages do not support.")
         found += supported
@@ -132,7 +136,9 @@ def _parts(messages: Sequence[Message]) -> Iterator[list[tuple[Message, str]]]:
         yield from (part for part in parts if any(message.role == "user" for message, _ in part))
 
 
-def _supported(claimed: Claimed, part: Sequence[tuple[Message, str]], zone: ZoneInfo) -> Fact | None:
+def _supported(
+    claimed: Claimed, part: Sequence[tuple[Message, str]], vouched: dict[str, str], zone: ZoneInfo
+) -> Fact | None:
     text = " ".join(clean_text(claimed.text).split())
     numbered = dict(enumerate(part, start=1))
     cited = [numbered[n] for n in sorted(set(claimed.messages)) if n in numbered and numbered[n][0].role == "user"]
@@ -143,15 +149,14 @@ def _supported(claimed: Claimed, part: Sequence[tuple[Message, str]], zone: Zone
     periods, undated = find_periods(text, said_at), text
     for period in reversed(periods):
         undated = f"{undated[: period.span[0]]} {undated[period.span[1] :]}"
-    if not grounding.supports_fact([(message.name or "", _vouched_for(message)) for message, _ in cited], undated):
+    if not grounding.supports_fact([(message.name or "", vouched[message.id]) for message, _ in cited], undated):
         return None
     past = [each.start for each in periods if each.end <= said_at and (each.end - each.start).days <= 8]
     sources, is_ahead = [message for message, _ in cited], any(each.start > said_at for each in periods)
     return Fact(text, claimed.type, past[0] if past else said_at, sources, is_ahead)
 
 
-def _vouched_for(message: Message) -> str:
+def _vouched_for(tx: Transaction, message: Message) -> str:
     """What follows a colon or a line break may be pasted, so it supports a fact only where the judges agree."""
-    lasting = [each.span for each in remarks.noted(message) if each.chance >= remarks.WORTH_KEEPING]
     opening = shorten(_HANDING_OVER.split(own_words(message.content))[0], _MESSAGE_BYTES)
-    return " ".join([opening, *(message.content[slice(*span)] for span in lasting)])
+    return " ".join([opening, *(each.text for each in remarks(tx, message))])

@@ -196,7 +196,7 @@ class _Pass:
             spoken = diary_writing.spoken(tx, day)
         try:
             entry = chat_writing.day_entry(self._chat, plain, spoken) if is_news and plain.quotes else plain
-            found = [chat_writing.facts(self._chat, self._visible(batch), self._zone) for batch in batches]
+            found = [chat_writing.facts(self._ctx, self._chat, self._visible(batch)) for batch in batches]
         except ModelError as error:
             self.night.fell_back(error)
             return plain, None

@@ -20,7 +20,7 @@ from remembrancer.text.spoken import own_words
 Span = tuple[int, int]
 
 # `benchmarks/learning.py` measures the result of these.
-WORTH_KEEPING, _WORTH_KEEPING_DECISION = 0.6, 0.35
+_WORTH_KEEPING, _WORTH_KEEPING_DECISION = 0.6, 0.35
 # For a sentence that is the whole point of its message, and no pleasantry beside it.
 _WORTH_KEEPING_ALONE = 0.5
 # Among tasks, which draw long replies, what is less sure than this is mostly a task's details.
@@ -115,14 +115,14 @@ def remarks(tx: Transaction, message: Message) -> list[Remark]:
 def _enough_for_a_fact(tx: Transaction, message: Message, usable: list[Sentence]) -> float:
     """The judge sees one message, but its conversation tells how likely the person is to speak of themselves."""
     if not any(_WORTH_KEEPING_IN_STORY <= each.chance < _SURE for each in usable):
-        return WORTH_KEEPING
+        return _WORTH_KEEPING
     near = [message, *night_queries.notable_near(tx, message, _LINES_AROUND)]
     is_telling = any(each.chance >= _SURE and not each.is_decision for line in near for each in noted(line))
     if night_queries.has_long_reply_near(tx, message, _LINES_AROUND, _LONG_REPLY):
-        return WORTH_KEEPING if is_telling else _SURE
+        return _WORTH_KEEPING if is_telling else _SURE
     if is_telling and not message.project and _is_story(tx, message):
-        return min(max(each.chance for each in usable), WORTH_KEEPING)
-    return _WORTH_KEEPING_ALONE if len(sentence_spans(message.content)) == 1 else WORTH_KEEPING
+        return min(max(each.chance for each in usable), _WORTH_KEEPING)
+    return _WORTH_KEEPING_ALONE if len(sentence_spans(message.content)) == 1 else _WORTH_KEEPING
 
 
 def _is_story(tx: Transaction, message: Message) -> bool:
