@@ -60,13 +60,12 @@ def check_history(history, memories, messages):
     tried = [each for each in history if "refusal" not in each]
     done = [each for each in tried if "result" in each]
 
-    # Erasing takes earlier versions too. A replacement that was cut off may have been erased unseen.
+    # Erasing takes earlier versions too. A replacement that was cut off gave no id, so it is known by its content.
     may_be_erased = {each["target"] for each in tried if each["kind"] == "erase"}
-    unaccounted = may_be_erased - {each["result"] for each in done if isinstance(each["result"], str)}
+    ids = {each["target_content"]: each["target"] for each in tried}
     replacements = [each for each in tried if each["kind"] == "replace"]
-    if unaccounted - memories.keys() - {"mem_none"}:
-        may_be_erased |= {each["target"] for each in replacements if "result" not in each}
-    while earlier := {each["target"] for each in replacements if each.get("result") in may_be_erased} - may_be_erased:
+    replaced = {ids.get(f"Fact {each['name']}"): each["target"] for each in replacements}
+    while earlier := {replaced[each] for each in may_be_erased & replaced.keys()} - may_be_erased:
         may_be_erased |= earlier
 
     notes = Counter(memory.content.split()[-3] for memory in memories.values() if memory.namespace == "notes")

@@ -48,8 +48,8 @@ class Writer:
         for step in count():
             [kind] = self.random.choices(list(_OPERATIONS), _OPERATIONS.values())
             name = f"w{self.number}x{step}"
-            target = self._a_recent_id() if kind in ("replace", "forget", "erase") else None
-            self._note(name=name, kind=kind, target=target)
+            target, content = self._a_recent_memory() if kind in ("replace", "forget", "erase") else (None, None)
+            self._note(name=name, kind=kind, target=target, target_content=content)
             try:
                 self._note(name=name, result=getattr(self, kind)(name, target))
             except (InvalidInput, NotFound) as error:
@@ -84,10 +84,10 @@ class Writer:
     def nightly(self, name, target):
         return night.run(self.ctx).run_id
 
-    def _a_recent_id(self):
+    def _a_recent_memory(self):
         # From so few that processes often race for the same memory.
         recent = self.tools.memory_recall(limit=4)["memories"] + self.tools.list_memories(limit=2)["data"]
-        return self.random.choice(recent)["id"] if recent else "mem_none"
+        return self.random.choice([(each["id"], each["content"]) for each in recent] or [("mem_none", None)])
 
     def _note(self, **entry):
         self.history.write(json.dumps(entry) + "\n")
