@@ -104,8 +104,11 @@ def close_pairs(
 def judge(reader: Reader, pairs: Sequence[tuple[Statement, Said, float]]) -> list[Likeness]:
     """Each statement has its text or its reading."""
     close = [at for at, (_, _, closeness) in enumerate(pairs) if closeness >= _WORTH_JUDGING]
-    asked = {at: sides for at in close if (sides := _sides(reader, *pairs[at][:2]))}
-    relations = dict(zip(asked, reader.judges.relate(list(asked.values())), strict=True))
+    asked = {at: sides for at in close if (sides := _sides(*pairs[at][:2]))}
+    # Together, they take the model less time than one by one.
+    reader.read(side for sides in asked.values() for side in sides if isinstance(side, str))
+    read = [(_reading(reader, first), _reading(reader, second)) for first, second in asked.values()]
+    relations = dict(zip(asked, reader.judges.relate(read), strict=True))
     return [
         Likeness(statement.cause_id, said, closeness, relations.get(at, _DISTINCT))
         for at, (statement, said, closeness) in enumerate(pairs)
@@ -140,16 +143,19 @@ def echoes(reader: Reader, prompt: Message, reply: Message) -> bool:
     return float(asked.vector @ answered.vector) >= _ECHOES
 
 
-def _sides(reader: Reader, statement: Statement, said: Said) -> tuple[Encoded, Encoded] | None:
+def _sides(statement: Statement, said: Said) -> tuple[Encoded | str, str] | None:
     """To the judge, "I" is the owner of the memory. So a speaker whom the statement names stands in for the owner."""
     is_named = bool(said.speaker) and statements.marks(said.speaker) <= set(statement.terms)
     if statements.are_apart(statement, said.speaker) and not is_named:
         return None
     if statement.reading and not statement.text:
-        [spoken] = reader.read([in_third_person(said.text, said.speaker) if is_named else said.text])
+        spoken = in_third_person(said.text, said.speaker) if is_named else said.text
         return readings.unpack(statement.reading), spoken
     text = statement.text
     if is_named and said.speaker not in said.text:
         text = re.sub(re.escape(said.speaker), "The user", text, flags=re.IGNORECASE)
-    first, second = reader.read([text, said.text])
-    return first, second
+    return text, said.text
+
+
+def _reading(reader: Reader, side: Encoded | str) -> Encoded:
+    return reader.read([side])[0] if isinstance(side, str) else side
