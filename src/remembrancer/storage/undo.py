@@ -12,7 +12,7 @@ from remembrancer.storage.conditions import equal, where
 from remembrancer.storage.rows import layout_of
 from remembrancer.storage.transaction import Transaction
 
-_OWNERS_PER_BATCH = 500
+_OWNERS_PER_BATCH = 2_000
 
 
 @dataclass
