@@ -4,7 +4,8 @@
 
 The store is built in FOLDER once. It also holds the private facts of `coding.json`, half of them in the project.
 Each invented project's decisions are added to a copy of it. A `plain` prompt names its decision's matter in the usual
-words, and an `oblique` one asks for something that the decision only turns out to bear on.
+words, and an `oblique` one asks for something that the decision only turns out to bear on. A `naming` one
+names what was chosen or rejected.
 """
 
 import argparse
@@ -76,6 +77,8 @@ def measure(store, split, show):
             for case in project["decisions"]:
                 is_given = count(ctx, f"{wording}: prompts that get their decision", case["prompt"], case["memory"])
                 results[f"{wording}: or had it in the briefing"].append(is_given or holds(briefing, case["memory"]))
+                if "naming" in case:
+                    count(ctx, "Prompts that name a tool, and get its decision", case["naming"], case["memory"])
             half = slice(split == "held-out", None if number == 0 else 0, 2)
             for case in CASES["history"][half]:
                 count(ctx, "Questions that get the commit or page", case["prompt"], case["holds"])

@@ -78,6 +78,13 @@ class Project:
     ordinary: list[str]
 
 
+@dataclass(frozen=True)
+class Matter:
+    # Different teams' decisions on it. There are none for prompts that touch no decision.
+    said: list[str]
+    prompts: list[str]
+
+
 def facts(split: Split) -> list[Fact]:
     found = []
     for batch, line in _lines("facts", split):
@@ -151,6 +158,10 @@ def projects() -> list[Project]:
         Project(*([each[part] for each in line["decisions"]] for part in ("said", "prompts")), line["ordinary"])
         for _, line in _lines("decisions", "train")
     ]
+
+
+def matters() -> list[Matter]:
+    return [Matter(line["said"], line["prompts"]) for _, line in _lines("matters", "train")]
 
 
 def questions(split: Split) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """The judges: three small networks that read the encoder's states. They ship as ONNX graphs."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -47,7 +48,7 @@ def _pooled(tokens: Tensor, among: Tensor) -> Tensor:
 class Committee(nn.Module):
     """The mean of a few like networks, since on strange text each goes wrong in its own way. They learn in turns."""
 
-    def __init__(self, judge: type[nn.Module], members: int) -> None:
+    def __init__(self, judge: Callable[[], nn.Module], members: int) -> None:
         super().__init__()
         self.members = nn.ModuleList(judge() for _ in range(members))
         self.temperature = torch.ones(1)

@@ -19,6 +19,7 @@ from remembrancer.models.embedding.embedder import (
     model_name,
 )
 from remembrancer.models.encoder import files
+from remembrancer.models.encoder.encoder import Encoded
 from remembrancer.models.judging.judges import Intent, Judges
 from remembrancer.models.loading import RETRY_SECONDS, Loader, in_thread
 from remembrancer.settings import Settings
@@ -71,6 +72,8 @@ class Embedded(NamedTuple):
     code: Code
     # What a query wants, if the judges could say.
     intent: Intent | None = None
+    # The pass that gave the code, if the judges can read it.
+    reading: Encoded | None = None
 
 
 def is_upgrade(stored: str, configured: str) -> bool:
@@ -137,9 +140,9 @@ class Embeddings:
         """The text's vector, once any small backlog is embedded. Raises `ModelError` when time runs out first."""
         deadline = time.monotonic() + patience
         model = self.model(patience)
-        code, intent = self._briefly(deadline, lambda: self._read_query(model, text, deadline))
+        embedded = self._briefly(deadline, lambda: self._read_query(model, text, deadline))
         self.embed_small_backlog(user, deadline)
-        return Embedded(model, code, intent)
+        return embedded
 
     def embed_small_backlog(self, user: str, deadline: float | None = None) -> None:
         deadline = deadline or time.monotonic() + RECALL_PATIENCE_SECONDS
@@ -199,15 +202,15 @@ class Embeddings:
             if stored is None or not model.made(stored):
                 tx.index.switch_model(model.record)
 
-    def _read_query(self, model: Model, text: str, deadline: float) -> tuple[Code, Intent | None]:
+    def _read_query(self, model: Model, text: str, deadline: float) -> Embedded:
         if is_default(self._settings):
-            intent, vector = self.judges.get().query(text)
-            return encode_vectors(vector), intent
+            intent, reading = self.judges.get().query(text)
+            return Embedded(model, encode_vectors(reading.vector), intent, reading)
         code = model.encode([text])[0]
         with suppress(ModelError):
             if model.scale.is_meaningful and self.judges_are_downloaded:
-                return code, self.judges.get(max(deadline - time.monotonic(), 0) / 2).query(text)[0]
-        return code, None
+                return Embedded(model, code, self.judges.get(max(deadline - time.monotonic(), 0) / 2).query(text)[0])
+        return Embedded(model, code)
 
     def _embed(self, model: Model, user: str, limit: int, mode: Mode, item_id: str | None = None) -> int:
         self.adopt(model, user)

@@ -49,9 +49,9 @@ def test_memories(judges):
     ],
 )
 def test_a_query_gets_its_intent_and_its_vector_in_one_pass(judges, text, intent):
-    found, vector = judges.query(text)
+    found, reading = judges.query(text)
     assert getattr(found, intent) == max(found)
-    assert vector @ judges.encoder.embed([text])[0] > 0.999
+    assert reading.vector @ judges.encoder.embed([text])[0] > 0.999
 
 
 def test_any_text_gets_probabilities_whatever_it_is_judged_beside(judges):

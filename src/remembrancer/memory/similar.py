@@ -107,7 +107,7 @@ def _overlap(first: set[str], second: set[str]) -> float:
 
 
 def _by_likeness(search: Search, embedded: Embedded, least: float) -> dict[str, float]:
-    model, code, _ = embedded
+    model, code = embedded.model, embedded.code
     passages = search.by_vector(code, _CANDIDATES)
     codes = search.codes([passage.number for passage in passages])
     passages = [passage for passage in passages if passage.number in codes]

@@ -18,7 +18,6 @@ from remembrancer.context import Context
 from remembrancer.embeddings import Embedded
 from remembrancer.errors import ModelError
 from remembrancer.models.embedding.calibration import Scale, Vectors
-from remembrancer.models.embedding.embedder import is_default
 from remembrancer.models.judging.judges import Judges
 from remembrancer.recall.candidates import Candidates, gather
 from remembrancer.recall.ranking import Ranked, rank
@@ -48,7 +47,7 @@ _ROUTINE_DISCOUNT = 0.7
 _RARE_WORD_BONUS = 0.2
 _ENOUGH = 0.45
 # Likewise for decisions, which the bearing judge reads too.
-_JUDGED, _OWN_WORDS, _SAME_SCRIPT, _DECISION_DISCOUNT, _ENOUGH_FOR_A_DECISION = 0.55, 0.46, 0.28, 0.11, 1.065
+_MEANING, _OWN_WORDS, _SAME_SCRIPT, _ENOUGH_FOR_A_DECISION = 0.7, 0.5, 0.2, 1.255
 # Without the model, in the ranker's log-odds: what is enough, and how many of them make one unit of fit.
 _ENOUGH_BY_KEYWORDS, _LOG_ODDS_A_UNIT = 1.0, 10
 _routine_vectors: WeakKeyDictionary[Scale, Vectors] = WeakKeyDictionary()
@@ -67,7 +66,6 @@ class Match(NamedTuple):
 class PromptSearch:
     retrieval: Retrieval
     routineness: float
-    # None unless the store's vectors are those that they read.
     judges: Judges | None
 
     def best(self, kinds: Sequence[Kind], only: Condition, limit: int) -> list[Match]:
@@ -105,19 +103,15 @@ class PromptSearch:
         return signals["meaning"] + _RARE_WORD_BONUS * rarest - _ROUTINE_DISCOUNT * self.routineness - _ENOUGH
 
     def _governing(self, found: Candidates, signals: Signals) -> Values:
-        if not (self.judges and (meaning := found.meaning)):
+        embedded, meaning = self.retrieval.embedded, found.meaning
+        if not (self.judges and embedded and embedded.reading and meaning):
             return self._answering(found, signals)
-        judged = self.judges.bearing(meaning.query, meaning.passages) * meaning.passages.any(axis=1)
+        judged = self.judges.bearing(embedded.reading, meaning.passages) * meaning.passages.any(axis=1)
         # A word that many decisions hold, such as the product's name, points to none of them.
         shared = _shared_words(found)
         own_words = np.log1p((shared / np.maximum((shared > 0).sum(axis=1, keepdims=True), 1)).sum(axis=0))
-        fits: Values = signals["meaning"] + _JUDGED * judged / meaning.scale.span + _OWN_WORDS * own_words
-        return (
-            fits
-            + _SAME_SCRIPT * signals["same script"]
-            - _DECISION_DISCOUNT * self.routineness
-            - _ENOUGH_FOR_A_DECISION
-        )
+        fits: Values = _MEANING * signals["meaning"] + judged / meaning.scale.span + _OWN_WORDS * own_words
+        return fits + _SAME_SCRIPT * signals["same script"] - _ENOUGH_FOR_A_DECISION
 
 
 @contextmanager
@@ -125,7 +119,7 @@ def open_search(ctx: Context, text: str, wanted: Filter, deadline: float) -> Ite
     """Past the deadline, keywords decide alone."""
     with open_retrieval(ctx, text, wanted, None, max(deadline - time.monotonic(), 0)) as retrieval:
         routineness = _routineness(ctx, retrieval.embedded, deadline) if retrieval.embedded else 0
-        yield PromptSearch(retrieval, routineness, ctx.embeddings.judges.loaded if is_default(ctx.settings) else None)
+        yield PromptSearch(retrieval, routineness, ctx.embeddings.judges.loaded)
 
 
 def _routineness(ctx: Context, embedded: Embedded, deadline: float) -> float:

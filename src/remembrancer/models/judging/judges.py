@@ -109,14 +109,14 @@ class Judges:
             relations += [Relation(*row) for row in _chances(_run(self._pair, feed))]
         return relations
 
-    def query(self, text: str) -> tuple[Intent, NDArray[np.float32]]:
-        """With the query's vector, from the same pass."""
+    def query(self, text: str) -> tuple[Intent, Encoded]:
+        """With the query's reading, from the same pass."""
         [encoded] = self.encoder.encode([[text]])
-        return Intent(*self._aspects([encoded])[0]["asks"]), encoded.vector
+        return Intent(*self._aspects([encoded])[0]["asks"]), encoded
 
-    def bearing(self, prompt: NDArray[np.float32], decisions: NDArray[np.float32]) -> NDArray[np.float32]:
-        """What to add to a coding prompt's cosine with each of a project's decisions. It takes no pass of the model."""
-        corrections: NDArray[np.float32] = _run(self._bearing, {"prompts": prompt[None], "decisions": decisions})[0]
+    def bearing(self, prompt: Encoded, decisions: NDArray[np.float32]) -> NDArray[np.float32]:
+        """What to add to a coding prompt's cosine with each of a project's decisions, given as their vectors."""
+        corrections: NDArray[np.float32] = _run(self._bearing, _padded([prompt]) | {"decisions": decisions})[0]
         return corrections
 
     def _aspects(self, texts: list[Encoded]) -> list[dict[str, list[float]]]:
