@@ -47,7 +47,7 @@ _ROUTINE_DISCOUNT = 0.7
 _RARE_WORD_BONUS = 0.2
 _ENOUGH = 0.45
 # Likewise for decisions, which the bearing judge reads too.
-_MEANING, _OWN_WORDS, _SAME_SCRIPT, _ENOUGH_FOR_A_DECISION = 0.7, 0.5, 0.2, 1.255
+_MEANING, _OWN_WORDS, _SAME_SCRIPT, _ENOUGH_FOR_A_DECISION = 0.7, 0.5, 0.2, 1.27
 # Without the model, in the ranker's log-odds: what is enough, and how many of them make one unit of fit.
 _ENOUGH_BY_KEYWORDS, _LOG_ODDS_A_UNIT = 1.0, 10
 _routine_vectors: WeakKeyDictionary[Scale, Vectors] = WeakKeyDictionary()

@@ -25,7 +25,7 @@ from remembrancer.text.indexing.terms import terms
 from remembrancer.text.sentences import ends_in_question, sentence_spans
 
 # Chosen on the tuning cases of `benchmarks/coding.py`.
-_CLOSE_BEHIND = 0.2
+_CLOSE_BEHIND, _DECISION_CLOSE_BEHIND = 0.2, 0.3
 # What a commit, a document or a reply needs to count as an answer. A closer fit makes up for fewer shared words.
 _ANSWER_FIT, _LEAST_KEYWORDS, _FIT_AND_KEYWORDS = 0.15, 0.25, 0.65
 # For a line that may have been only an instruction, or only a report of work done.
@@ -71,7 +71,8 @@ class _Choice:
         ceiling = max((each.fit for each in (*decisions, *answers) if _answers(each)), default=math.inf)
         answers += [each._replace(fit=min(each.fit, ceiling)) for each in self._explanations([*memories, *statements])]
         # The two kinds are measured differently, so neither pushes out the other.
-        hits = [each.hit for each in sorted((*_leading(decisions), *_leading(answers)), key=lambda each: -each.fit)]
+        leading = _leading(decisions, _DECISION_CLOSE_BEHIND) + _leading(answers, _CLOSE_BEHIND)
+        hits = [each.hit for each in sorted(leading, key=lambda each: -each.fit)]
         hits = [current for hit in hits if (current := self._current(hit)) and self._is_discreet(current)]
         if not (self.judges and hits):
             return hits
@@ -245,9 +246,9 @@ class _Choice:
         return intent.recall >= _ASKS_ABOUT_LIFE and discretion.is_private_life(self.judges, query.text)
 
 
-def _leading(matches: list[Match]) -> list[Match]:
+def _leading(matches: list[Match], behind: float) -> list[Match]:
     best = max((each.fit for each in matches), default=0)
-    return [each for each in matches if each.fit >= best - _CLOSE_BEHIND]
+    return [each for each in matches if each.fit >= best - behind]
 
 
 def _answers(match: Match) -> bool:
