@@ -187,3 +187,17 @@ def test_a_stored_credential_is_never_offered_even_in_part(served):
     leaky = replace(remember(served, FACT), content=f"Deploy with {TOKEN} tonight")
     hits = [Hit(leaky, (0, stop), 1, {}) for stop in (30, len(leaky.content))]
     assert injections.offer(hits, served.zone()).outcome == "empty"
+
+
+def test_a_prompt_gets_the_decision_on_its_matter_whether_or_not_it_names_the_tool(served):
+    charts, jobs = "We went with ECharts, Chart.js choked on our data.", "Use Sidekiq, we dropped Delayed Job."
+    for decision in (charts, jobs):
+        remember(served, decision, project="orchard")
+    for prompt, wanted, other in [
+        ("plot the signups per week on the dashboard", charts, jobs),
+        ("send the receipt later so the request returns at once", jobs, charts),
+        ("sidekiq won't start", jobs, charts),
+    ]:
+        block = added(served, prompt)
+        assert wanted in block and other not in block
+    assert added(served, "rename tmp to total") == ""

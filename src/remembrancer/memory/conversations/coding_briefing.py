@@ -33,8 +33,7 @@ def choose(ctx: Context, here: Filter, judges: Judges | None) -> list[Hit[Search
         own.sort(key=lambda each: each.id in doubtful)
         needed, rest = own[:_OF_THE_PROJECT], own[_OF_THE_PROJECT:]
         if here.projects:
-            outside = replace(here, projects=("",))
-            ways = replace(outside, memory_type="procedural")
+            outside, ways = replace(here, projects=("",)), _general_ways(here)
             pins += session_queries.pins(tx, outside, discretion.ANYWHERE, _MOST_PINS)
             pins += _tastes(judges, session_queries.pins(tx, ways, discretion.PERHAPS_A_TASTE, _MOST_PINS))
             general = _leading(tx, outside, discretion.ANYWHERE, _IN_GENERAL)
@@ -54,8 +53,11 @@ def choose(ctx: Context, here: Filter, judges: Judges | None) -> list[Hit[Search
 
 def may_hold_tastes(tx: Transaction, here: Filter) -> bool:
     """Whether there are memories that only the judges can tell from some project's rules."""
-    ways = replace(here, projects=("",), memory_type="procedural")
-    return bool(here.projects and session_queries.most_needed(tx, ways, discretion.PERHAPS_A_TASTE, 1))
+    return bool(here.projects and session_queries.most_needed(tx, _general_ways(here), discretion.PERHAPS_A_TASTE, 1))
+
+
+def _general_ways(here: Filter) -> Filter:
+    return replace(here, projects=("",), memory_type="procedural")
 
 
 def _leading(tx: Transaction, wanted: Filter, allowances: Sequence[Allowance], limit: int) -> list[Memory]:

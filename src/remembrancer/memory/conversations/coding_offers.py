@@ -76,17 +76,23 @@ class _Choice:
         hits = [current for hit in hits if (current := self._current(hit)) and self._is_discreet(current)]
         if not (self.judges and hits):
             return hits
-        later = [each.hit for each in statements if self._is_discreet(each.hit)]
+        later = [each.hit for each in statements]
         later += [current for each in memories if (current := self._current(each.hit))]
         later += reversals.spelled_out(self._retrieval.tx, self.judges, later)
-        return reversals.as_they_stand(self.ctx, hits, later)
+        return reversals.as_they_stand(self.ctx, hits, later, self._is_discreet)
 
     def _memories(self) -> list[Match]:
         suitable = self._in_project & allowed(discretion.IN_THE_PROJECT)
         suitable |= equal(project="") & allowed(discretion.ANYWHERE)
         suitable |= equal(project="", memory_type="procedural") & allowed(discretion.PERHAPS_A_TASTE)
         found = self.search.touched(["memory"], suitable & session_queries.NO_REFERENCE, 2 * MOST_ITEMS)
-        return list(islice((each for each in found if self._belongs_here(each.hit.item)), MOST_ITEMS))
+        return list(islice(filter(self._competes, found), MOST_ITEMS))
+
+    def _competes(self, match: Match) -> bool:
+        """Telling a taste from another project's rule takes the model, so only those that fit are looked into."""
+        memory = match.hit.item
+        assert isinstance(memory, Memory)
+        return bool(memory.project or match.fit >= 0) and self._belongs_here(memory)
 
     def _belongs_here(self, memory: Searchable) -> bool:
         assert isinstance(memory, Memory)
