@@ -15,6 +15,7 @@ import remembrancer
 from benchmarks import servers, synthetic, tasks
 from remembrancer.memory import saving
 from remembrancer.memory.drafts import Draft
+from remembrancer.upkeep import health
 
 BARE_SERVER = """
 import anyio
@@ -39,14 +40,16 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 
 def bulk_embedding(memory: remembrancer.Remembrancer, count: int) -> None:
     ctx, texts, embed = memory.context, synthetic.texts(count), memory.context.embeddings.model().embedder.embed
-    bare = ours = 0.0
+    bare = ours = judging = 0.0
     for start in range(0, count, 500):
         part = texts[start : start + 500]
         with ctx.write() as tx:
             for text in part:
                 saving.save_checked(ctx, tx, Draft(content=text))
-        bare, ours = bare + seconds(embed, part), ours + seconds(memory.reindex)
+        bare, ours = bare + seconds(embed, part), ours + seconds(health.embed_backlog, ctx, bool)
+        judging += seconds(memory.reindex)
     print(f"Embedding {count:,} memories: {ours:.1f} s, the bare model {bare:.1f} s, ratio {ours / bare:.2f}")
+    print(f"That is {sum(map(len, texts)) / ours:,.0f} characters a second. Judging them: {judging:.1f} s")
 
 
 def recall(memory: remembrancer.Remembrancer, home: Path) -> None:
