@@ -2,6 +2,8 @@
 
 Usage: python -m benchmarks.commands [--memories 2000] [--runs 20]
 
+The hook gets coding prompts, and then questions about private life, for which it searches further.
+
 The CPU columns are for a busy machine. The server's includes what it does after it has answered, such as embedding the
 logged line. They are empty on Windows, which does not report a child's CPU time.
 """
@@ -32,7 +34,17 @@ from remembrancer.memory.drafts import Draft
 from remembrancer.memory.judging import backlog
 
 # In starts, beside a server and alone.
-TARGETS = {"hook": (4, None), "recall": (10, 22), "remember": (10, 22), "list": (12, 12), "--version": (4, 4)}
+TARGETS = {
+    "hook, work": (4, None),
+    "hook, life": (4, None),
+    "recall": (10, 22),
+    "remember": (10, 22),
+    "list": (12, 12),
+    "--version": (4, 4),
+}
+# Ordinary prompts, and those that touch a decision, in turns.
+_PROJECTS = json.loads((tasks.HERE / "coding.json").read_bytes())["projects"]
+_WORK = [prompt for each in _PROJECTS for prompt in (each["ordinary"][-1], each["decisions"][0]["prompt"])]
 _SERVERS = {"Beside mcp": ["mcp"], "Beside serve": ["serve", "--port", "0"], "Alone": []}
 # A person does not type while the last line is being embedded.
 _PAUSE_SECONDS = 0.15
@@ -96,7 +108,8 @@ def measure(launch: Launch, server: psutil.Process | None, questions: list[str],
     event = {"hook_event_name": "UserPromptSubmit", "session_id": uuid.uuid4().hex, "cwd": str(folder)}
     # For each, the command and its input in every run. The first run is not counted, and waits for the server's model.
     runs = {
-        "hook": [(launch.hook, json.dumps(event | {"prompt": each})) for each in questions],
+        "hook, work": [(launch.hook, json.dumps(event | {"prompt": each})) for each in _WORK[: len(questions)]],
+        "hook, life": [(launch.hook, json.dumps(event | {"prompt": each})) for each in questions],
         "recall": [([*program, "recall", each], "") for each in questions],
         "remember": [([*program, "remember", each], "") for each in facts],
         "list": [([*program, "list"], "")] * len(questions),
