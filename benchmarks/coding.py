@@ -9,9 +9,12 @@ names what was chosen or rejected.
 """
 
 import argparse
+import inspect
 import json
+import random
 import shutil
 import tempfile
+import uuid
 from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +30,7 @@ from training import corpus
 ROOT = Path(__file__).parent.parent
 CASES = json.loads(Path(__file__).with_suffix(".json").read_text("utf-8"))
 PROJECT = "orchard"
+CODE = inspect.getsource(argparse).splitlines()
 
 
 def fill(ctx, memories):
@@ -56,12 +60,25 @@ def with_decisions(store, project):
             yield ctx
 
 
+def longer_prompts(project):
+    """Some of the same prompts, with code pasted after them, and between two ordinary ones."""
+    chance, ordinary = random.Random(0), project["ordinary"]
+    cases = [(each, "") for each in ordinary[::3]] + [
+        (each["prompt"], each["memory"]) for each in project["decisions"][::3]
+    ]
+    for prompt, wanted in cases:
+        outcome = "prompts that get their decision" if wanted else "ordinary prompts that get nothing"
+        start, (before, after) = chance.randrange(len(CODE) - 25), chance.sample(ordinary, 2)
+        yield f"With code: {outcome}", "\n".join([prompt, "```", *CODE[start : start + 25], "```"]), wanted
+        yield f"Among others: {outcome}", f"{before}. {prompt}. {after}", wanted
+
+
 def measure(store, split, show):
     results, given_unasked = defaultdict(list), []
 
     def count(ctx, title, prompt, wanted, asked=False):
         # Each prompt opens a session, so that neither a briefing nor an earlier prompt has given its memory.
-        block = CodingSession(ctx, f"{title} {prompt}"[:150], PROJECT, is_logged=False).prompted(prompt)
+        block = CodingSession(ctx, uuid.uuid4().hex, PROJECT, is_logged=False).prompted(prompt)
         given_unasked.extend([] if asked else [block])
         results[title].append(is_right := holds(block, wanted) if wanted else not block)
         if show and not is_right:
@@ -72,6 +89,9 @@ def measure(store, split, show):
         with with_decisions(store, project) as ctx:
             given_unasked.append(briefing := CodingSession(ctx, "briefing", PROJECT).brief())
             wording = project["wording"].capitalize()
+            if project["wording"] == "plain":
+                for title, prompt, wanted in longer_prompts(project):
+                    count(ctx, title, prompt, wanted)
             for prompt in project["ordinary"]:
                 count(ctx, f"{wording}: ordinary prompts that get nothing", prompt, "")
             for case in project["decisions"]:

@@ -1,6 +1,8 @@
 """What a coding client is told unasked, and what it is spared."""
 
+import inspect
 import json
+import textwrap
 from dataclasses import replace
 
 import pytest
@@ -201,3 +203,14 @@ def test_a_prompt_gets_the_decision_on_its_matter_whether_or_not_it_names_the_to
         block = added(served, prompt)
         assert wanted in block and other not in block
     assert added(served, "rename tmp to total") == ""
+
+
+def test_neither_pasted_code_nor_other_requests_hide_the_decision_that_a_prompt_touches(served):
+    remember(served, charts := "We went with ECharts, Chart.js choked on our data.", project="orchard")
+    request = "Plot the signups per week on the dashboard."
+    code = f"\n```python\n{inspect.getsource(textwrap.dedent)}```"
+    assert charts in added(served, request + code)
+    assert charts in added(
+        served, f"Rename tmp to total in the invoice loop. {request} Then fix the typo in the README."
+    )
+    assert added(served, "Rename tmp to total." + code) == ""

@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from typing import Literal
 
 from remembrancer.context import Context
 from remembrancer.memory.conversations import discretion, reversals
@@ -22,7 +23,10 @@ from remembrancer.storage.queries import session_queries
 from remembrancer.text.error_lines import error_line
 from remembrancer.text.excerpts import best_stretch
 from remembrancer.text.indexing.terms import terms
-from remembrancer.text.sentences import ends_in_question, sentence_spans
+from remembrancer.text.private import OMITTED
+from remembrancer.text.secrets import mask_secrets
+from remembrancer.text.sentences import ends_in_question, sentence_spans, sentences
+from remembrancer.text.spoken import own_words
 
 # Chosen on the tuning cases of `benchmarks/coding.py`.
 _CLOSE_BEHIND, _DECISION_CLOSE_BEHIND = 0.2, 0.3
@@ -36,18 +40,32 @@ _ASKS_FOR_THE_PAST, _ASKS_ABOUT_LIFE = 0.8, 0.6
 _JUDGED_CHARACTERS = 500
 _EXCERPT_CHARACTERS = 500
 _SENTENCES_READ = 12
+# Each sentence is one more chance of a false find, so it needs more.
+_SENTENCES_SEARCHED, _SENTENCE_FIT = 5, 0.15
+
+_Part = Literal["error", "words", "sentence"]
 
 
 def choose(ctx: Context, prompt: str, here: Filter, seen: Collection[str], patience: float) -> list[Hit[Searchable]]:
     """But for the ids in `seen`. `here` names the project, or none outside any."""
-    deadline, prompt = time.monotonic() + patience, as_query(prompt)
+    deadline = time.monotonic() + patience
     chosen: dict[str, Hit[Searchable]] = {}
-    for text, is_error in ((error_line(prompt), True), (prompt, False)):
+    for text, part in _parts(prompt):
         if any(map(str.isalnum, text)):
             with open_search(ctx, text, replace(here, projects=(*here.projects, "")), deadline) as search:
-                found = _Choice(ctx, search, ctx.embeddings.judges.loaded, here.projects, seen, is_error).hits()
+                found = _Choice(ctx, search, ctx.embeddings.judges.loaded, here.projects, seen, part).hits()
             chosen |= {each.item.id: each for each in found if each.item.id not in chosen}
     return [hit for hit in chosen.values() if hit.item.id not in seen][:MOST_ITEMS]
+
+
+def _parts(prompt: str) -> Iterator[tuple[str, _Part]]:
+    """Pasted code would drown the request, and so would the other requests of a longer prompt."""
+    yield error_line(whole := as_query(prompt)), "error"
+    # Masked first, since a credential that has lost its label is no longer recognised.
+    words = as_query(own_words(mask_secrets(prompt)).replace(OMITTED, "")) or whole
+    yield words, "words"
+    if len(said := sentences(words)) > 1:
+        yield from ((each, "sentence") for each in said[:_SENTENCES_SEARCHED])
 
 
 @dataclass(frozen=True)
@@ -57,7 +75,7 @@ class _Choice:
     judges: Judges | None
     projects: tuple[str, ...]
     seen: Collection[str]
-    is_error: bool
+    part: _Part
 
     def hits(self) -> list[Hit[Searchable]]:
         if self._retrieval.intent and self._retrieval.intent.small_talk >= 0.5:
@@ -66,20 +84,23 @@ class _Choice:
         statements = self._statements(memories)
         # What was given before still competes, so that its absence promotes nothing worse.
         decisions = [each for each in (*memories, *statements) if self._is_enough(each)]
-        answers = [*filter(self._is_enough, self._asked_for()), *self._references()]
-        # A prompt that was typed before fits perfectly, which must not let its reply push out a real answer.
-        ceiling = max((each.fit for each in (*decisions, *answers) if _answers(each)), default=math.inf)
-        answers += [each._replace(fit=min(each.fit, ceiling)) for each in self._explanations([*memories, *statements])]
+        answers = [] if self.part == "sentence" else self._answering(decisions, [*memories, *statements])
         # The two kinds are measured differently, so neither pushes out the other.
         leading = _leading(decisions, _DECISION_CLOSE_BEHIND) + _leading(answers, _CLOSE_BEHIND)
         hits = [each.hit for each in sorted(leading, key=lambda each: -each.fit)]
         hits = [current for hit in hits if (current := self._current(hit)) and self._is_discreet(current)]
         if not (self.judges and hits):
             return hits
-        later = [each.hit for each in statements]
+        later = [each.hit for each in statements if self._is_discreet(each.hit)]
         later += [current for each in memories if (current := self._current(each.hit))]
         later += reversals.spelled_out(self._retrieval.tx, self.judges, later)
-        return reversals.as_they_stand(self.ctx, hits, later, self._is_discreet)
+        return reversals.as_they_stand(self.ctx, hits, later)
+
+    def _answering(self, decisions: list[Match], candidates: list[Match]) -> list[Match]:
+        answers = [*filter(self._is_enough, self._asked_for()), *self._references()]
+        # A prompt that was typed before fits perfectly, which must not let its reply push out a real answer.
+        ceiling = max((each.fit for each in (*decisions, *answers) if _answers(each)), default=math.inf)
+        return answers + [each._replace(fit=min(each.fit, ceiling)) for each in self._explanations(candidates)]
 
     def _memories(self) -> list[Match]:
         suitable = self._in_project & allowed(discretion.IN_THE_PROJECT)
@@ -207,12 +228,16 @@ class _Choice:
         return discretion.is_work(self.judges, hit.passage)
 
     def _is_enough(self, match: Match) -> bool:
-        return _answers(match) if self.is_error else match.fit >= 0
+        return _answers(match) if self._is_error else match.fit >= (_SENTENCE_FIT if self.part == "sentence" else 0)
 
     def _excerpt(self, hit: Hit[Searchable]) -> Hit[Searchable]:
         start, stop = hit.span
         first, last = best_stretch(hit.item.content[start:stop], self._retrieval.query.terms, _EXCERPT_CHARACTERS)
         return replace(hit, span=(start + first, start + last))
+
+    @property
+    def _is_error(self) -> bool:
+        return self.part == "error"
 
     @property
     def _retrieval(self) -> Retrieval:
@@ -230,7 +255,7 @@ class _Choice:
     def _looks_back(self) -> bool:
         """Whether what was answered to a like prompt is wanted, whatever it holds."""
         intent = self._retrieval.intent
-        return self.is_error or (self._wants_answer and intent is not None and intent.recall >= 0.5)
+        return self._is_error or (self._wants_answer and intent is not None and intent.recall >= 0.5)
 
     @property
     def _wants_answer(self) -> bool:
@@ -239,12 +264,12 @@ class _Choice:
         is_question = ends_in_question(self._retrieval.query.text) and (
             not intent or intent.recall + intent.general >= 0.7
         )
-        return self.is_error or self._asks_for_the_past or is_question
+        return self._is_error or self._asks_for_the_past or is_question
 
     @cached_property
     def _asks_about_life(self) -> bool:
         query, intent = self._retrieval.query, self._retrieval.intent
-        if self.is_error or not (intent and self.judges):
+        if self.part != "words" or not (intent and self.judges):
             return False
         if query.glossed != query.text:
             # With a private word's definition after it, a question no longer reads like one.

@@ -1,6 +1,6 @@
 """What has taken the place of a decision: a later memory, or a line that the nightly pass has yet to learn from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from remembrancer.context import Context
@@ -66,10 +66,7 @@ def spelled_out(tx: Transaction, judges: Judges, hits: Sequence[Hit[Searchable]]
 
 
 def as_they_stand(
-    ctx: Context,
-    hits: Sequence[Hit[Searchable]],
-    statements: Sequence[Hit[Searchable]],
-    may_be_shown: Callable[[Hit[Searchable]], bool] = lambda _: True,
+    ctx: Context, hits: Sequence[Hit[Searchable]], statements: Sequence[Hit[Searchable]]
 ) -> list[Hit[Searchable]]:
     """Each hit, or in its place the latest of the statements that reverses it. This takes a loaded model."""
     pairs = [
@@ -84,7 +81,7 @@ def as_they_stand(
         pairs = _on_one_matter(ctx, pairs) if pairs else []
         relations = ctx.embeddings.judges.get(0).pairs([(_words(hit), _words(later)) for hit, later in pairs])
         for (hit, later), relation in zip(pairs, relations, strict=True):
-            if relation.outdates >= OUTDATES and may_be_shown(later):
+            if relation.outdates >= OUTDATES:
                 reversed_by[hit.item.id] = later
     return list({each.item.id: each for each in (reversed_by.get(hit.item.id, hit) for hit in hits)}.values())
 
