@@ -53,9 +53,11 @@ def choose(ctx: Context, prompt: str, here: Filter, seen: Collection[str], patie
     for text, part in _parts(prompt):
         if any(map(str.isalnum, text)):
             with open_search(ctx, text, replace(here, projects=(*here.projects, "")), deadline) as search:
-                found = _Choice(ctx, search, ctx.embeddings.judges.loaded, here.projects, seen, part).hits()
-            chosen |= {each.item.id: each for each in found if each.item.id not in chosen}
-    return [hit for hit in chosen.values() if hit.item.id not in seen][:MOST_ITEMS]
+                found = _Choice(ctx, search, here.projects, seen, part).hits()
+            chosen |= {each.item.id: each for each in found if each.item.id not in chosen and each.item.id not in seen}
+        if len(chosen) >= MOST_ITEMS:
+            break
+    return list(chosen.values())[:MOST_ITEMS]
 
 
 def _parts(prompt: str) -> Iterator[tuple[str, _Part]]:
@@ -72,7 +74,6 @@ def _parts(prompt: str) -> Iterator[tuple[str, _Part]]:
 class _Choice:
     ctx: Context
     search: PromptSearch
-    judges: Judges | None
     projects: tuple[str, ...]
     seen: Collection[str]
     part: _Part
@@ -234,6 +235,10 @@ class _Choice:
         start, stop = hit.span
         first, last = best_stretch(hit.item.content[start:stop], self._retrieval.query.terms, _EXCERPT_CHARACTERS)
         return replace(hit, span=(start + first, start + last))
+
+    @property
+    def judges(self) -> Judges | None:
+        return self.search.judges
 
     @property
     def _is_error(self) -> bool:
