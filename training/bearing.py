@@ -16,7 +16,7 @@ from remembrancer.models.embedding.embedder import load_encoder
 from remembrancer.models.encoder import files
 from remembrancer.settings import load_settings
 from training import corpus
-from training.heads import STATE_WIDTH, WIDTH, Committee, Encoded
+from training.heads import STATE_WIDTH, WIDTH, Committee, Encoded, as_tensors
 
 _MEMBERS, _EPOCHS, _RATE, _DECAY = 2, 16, 7e-4, 0.3
 _TOKEN, _HIDDEN, _MATTER = 256, 512, 128
@@ -88,10 +88,7 @@ def encode_all() -> dict[str, Encoded]:
     texts = [text for each in map(lesson, corpus.projects()) for text in each.prompts + each.decisions]
     texts = list(dict.fromkeys(texts + [text for each in corpus.matters() for text in each.said + each.prompts]))
     found = load_encoder(load_settings()).encode([[text] for text in texts])
-    return {
-        text: Encoded(torch.tensor(each.ids), torch.tensor(each.vector), torch.tensor(each.states).half())
-        for text, each in zip(texts, found, strict=True)
-    }
+    return dict(zip(texts, map(as_tensors, found), strict=True))
 
 
 def loss(judge: BearingJudge, taught: Lesson, encoded: dict[str, Encoded]) -> Tensor:

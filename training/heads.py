@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from remembrancer.models.encoder import encoder
 from remembrancer.models.judging.labels import ASPECTS, RELATIONS, ROLES, TAPPED_LAYERS
 
 WIDTH = 384
@@ -22,6 +23,10 @@ class Encoded(NamedTuple):
     ids: Tensor
     vector: Tensor
     states: Tensor
+
+
+def as_tensors(read: encoder.Encoded) -> Encoded:
+    return Encoded(torch.tensor(read.ids), torch.tensor(read.vector), torch.tensor(read.states).half())
 
 
 def padded(texts: list[Encoded]) -> tuple[Tensor, Tensor, Tensor]:

@@ -20,7 +20,7 @@ from remembrancer.settings import load_settings
 from training import corpus, lessons, memora, neighbours
 from training.backbone import FASTEST
 from training.corpus import Message, Split
-from training.heads import Encoded, padded
+from training.heads import Encoded, as_tensors, padded
 from training.lessons import UNKNOWN, Judges, Key, Pair
 from training.neighbours import Neighbours
 
@@ -51,10 +51,7 @@ def encode_all(outside: list[Message]) -> tuple[dict[Key, Encoded], dict[Key, li
         keys += [each.key for each in lessons.desk_talk(split)]
     keys += [(text,) for frame in corpus.filled_frames(_FILLINGS) for text in frame.statements]
     found = dict(zip(keys := list(dict.fromkeys(keys)), load_encoder(load_settings()).encode(keys), strict=True))
-    encoded = {
-        key: Encoded(torch.tensor(each.ids), torch.tensor(each.vector), torch.tensor(each.states).half())
-        for key, each in found.items()
-    }
+    encoded = {key: as_tensors(each) for key, each in found.items()}
     return encoded, {key: each.spans for key, each in found.items()}
 
 
